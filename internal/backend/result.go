@@ -1,0 +1,58 @@
+package backend
+
+import "encoding/binary"
+
+// Result is the answer to a statement. The caller owns it and reuses its buffers.
+type Result struct {
+	Kind ResultKind
+
+	// Position must be durable before anyone sees the result: it covers what the statement wrote
+	// and what it read. If the wait fails, its error is the answer.
+	Position Position
+
+	Warnings []string // sent with an error too
+
+	Columns     *Columns // Rows
+	RowCount    int
+	Rows        []byte // the values of each row in turn, as AppendValue writes them
+	PagingState []byte // empty on the last page
+
+	Keyspace string       // SetKeyspace
+	Change   SchemaChange // SchemaChanged
+}
+
+// ResultKind says which fields of a Result are set.
+type ResultKind byte
+
+// The kinds of result.
+const (
+	Void ResultKind = iota
+	Rows
+	SetKeyspace
+	SchemaChanged
+)
+
+// SchemaChange is the result of a schema statement, and the event that other clients get.
+type SchemaChange struct {
+	Change   string // CREATED, UPDATED or DROPPED
+	Target   string // KEYSPACE, TABLE or TYPE
+	Keyspace string
+	Name     string // empty for a keyspace
+}
+
+// Reset empties r and keeps its buffers.
+func (r *Result) Reset() {
+	*r = Result{Rows: r.Rows[:0], PagingState: r.PagingState[:0], Warnings: r.Warnings[:0]}
+}
+
+// AppendValue adds the next value of the current row, in the protocol's [bytes] form. Nil is null.
+func (r *Result) AppendValue(value []byte) {
+	if value == nil {
+		r.Rows = append(r.Rows, 0xff, 0xff, 0xff, 0xff)
+		return
+	}
+	r.Rows = append(binary.BigEndian.AppendUint32(r.Rows, uint32(len(value))), value...)
+}
+
+// Observe records that the result depends on the writes up to p.
+func (r *Result) Observe(p Position) { r.Position = max(r.Position, p) }
