@@ -26,6 +26,8 @@ type Call struct {
 
 	// Arena holds bytes until End.
 	Arena Arena
+	// Stack holds the arguments of nested terms. Whoever pushes onto it pops what it pushed.
+	Stack [][]byte
 
 	timestamp row.Timestamp
 }
@@ -50,6 +52,7 @@ func (e *Env) Begin(req *backend.Request, res *backend.Result) *Call {
 func (c *Call) End() {
 	c.Request, c.Result, c.Values, c.Clock = nil, nil, nil, nil
 	c.Arena.reset()
+	clear(c.Stack[:cap(c.Stack)])
 	calls.Put(c)
 }
 
@@ -73,6 +76,12 @@ func (c *Call) Timestamp() row.Timestamp {
 	}
 	return c.timestamp
 }
+
+// NowMicros returns the time of the call, for functions.
+func (c *Call) NowMicros() int64 { return int64(c.Instant) }
+
+// UniqueMicros returns a time that is later than any that it has returned before, in any call.
+func (c *Call) UniqueMicros() int64 { return int64(c.Clock.Timestamp(c.Instant)) }
 
 // Warnf sends the client a warning, once however often it arises.
 func (c *Call) Warnf(format string, args ...any) {
