@@ -14,9 +14,14 @@ func AppendBigint(dst []byte, n int64) []byte { return binary.BigEndian.AppendUi
 // AppendSmallint appends a smallint.
 func AppendSmallint(dst []byte, n int16) []byte { return binary.BigEndian.AppendUint16(dst, uint16(n)) }
 
+// AppendInteger appends n as a tinyint, smallint, int, bigint or counter, dropping the bits that do not fit.
+func (t *Type) AppendInteger(dst []byte, n int64) []byte {
+	return appendLowBytes(dst, uint64(n), kinds[t.Kind].size)
+}
+
 // AppendFloat appends a float.
 func AppendFloat(dst []byte, f float32) []byte {
-	if f != f {
+	if math.IsNaN(float64(f)) {
 		return binary.BigEndian.AppendUint32(dst, floatNaN)
 	}
 	return binary.BigEndian.AppendUint32(dst, math.Float32bits(f))

@@ -7,7 +7,10 @@
 // returns nonsense but does not panic.
 package types
 
-import "strings"
+import (
+	"math"
+	"strings"
+)
 
 // Kind is a type without its parameters.
 type Kind uint8
@@ -191,14 +194,17 @@ func (t *Type) IsNumber() bool {
 	}
 }
 
-// Freeze returns the type with itself and all that it holds frozen.
+// Freeze returns the type as it is when stored as one value. A collection's elements freeze with it.
 func (t *Type) Freeze() *Type {
 	if !t.IsMultiCell() {
 		return t
 	}
-	frozen := t.mapSubtypes((*Type).Freeze)
+	frozen := *t
+	if t.IsCollection() {
+		frozen = *t.mapSubtypes((*Type).Freeze)
+	}
 	frozen.Frozen = true
-	return frozen
+	return &frozen
 }
 
 // Unfreeze returns a collection or user type with its outermost level unfrozen, and any other type as it is.
@@ -309,5 +315,43 @@ func (t *Type) PathType() *Type {
 		return t.Key
 	default:
 		return Smallint
+	}
+}
+
+// EmptyIsMeaningless reports whether functions read the empty value as null, as they do for int but not for text.
+func (t *Type) EmptyIsMeaningless() bool {
+	switch t.Kind {
+	case KindBigint, KindBoolean, KindCounter, KindDecimal, KindDouble, KindFloat, KindInet, KindInt,
+		KindTimestamp, KindTimeUUID, KindUUID, KindVarint:
+		return true
+	default:
+		return false
+	}
+}
+
+// elementType returns the type of the i-th element that [Type.Elements] yields.
+func (t *Type) elementType(i int) *Type {
+	switch {
+	case t.hasFields():
+		return t.Fields[i]
+	case t.Kind == KindMap && i%2 == 0:
+		return t.Key
+	default:
+		return t.Elem
+	}
+}
+
+func (t *Type) hasFields() bool { return t.Kind == KindTuple || t.Kind == KindUser }
+
+// fixedSize returns the size of a type whose values Cassandra writes without a length, and 0 for
+// the others, among which are tinyint, smallint, date and time.
+func (t *Type) fixedSize() int {
+	switch t.Kind {
+	case KindBigint, KindBoolean, KindDouble, KindFloat, KindInt, KindTimestamp, KindTimeUUID, KindUUID:
+		return kinds[t.Kind].size
+	case KindVector:
+		return min(t.Elem.fixedSize()*t.Dimension, math.MaxInt32)
+	default:
+		return 0
 	}
 }

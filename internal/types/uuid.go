@@ -1,6 +1,14 @@
 package types
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"strings"
+
+	"github.com/ebbdb/ebb/internal/cqlerr"
+)
+
+const uuidSize = 16
 
 // A timeuuid counts ticks of 100 ns from the start of the Gregorian calendar.
 const (
@@ -39,7 +47,7 @@ func appendTimeUUID(dst []byte, unixTicks int64, tail uint64) []byte {
 
 // TimeUUIDMillis returns the instant of a timeuuid in milliseconds since 1970.
 func TimeUUIDMillis(v []byte) int64 {
-	if len(v) != 16 {
+	if len(v) != uuidSize {
 		return 0
 	}
 	ticks := gatherTime(binary.BigEndian.Uint64(v)) & (1<<60 - 1)
@@ -52,3 +60,49 @@ func gatherTime(head uint64) uint64 { return head<<48 | head<<16&0xFFFF00000000 
 
 // scatterTime undoes gatherTime.
 func scatterTime(t uint64) uint64 { return t<<32 | t>>16&0xFFFF0000 | t>>48 }
+
+func uuidVersion(v []byte) byte { return v[6] >> 4 }
+
+// uuidRank returns the numbers that order uuids of one version. Version 1 goes by time. The second
+// half compares as unsigned bytes in a uuid but as signed ones in a timeuuid.
+func (t *Type) uuidRank(v []byte) (head, tail uint64) {
+	head, tail = binary.BigEndian.Uint64(v), binary.BigEndian.Uint64(v[8:])
+	if uuidVersion(v) == 1 {
+		head = gatherTime(head)
+	}
+	if t.Kind == KindTimeUUID {
+		tail ^= minTimeUUIDTail
+	}
+	return head, tail
+}
+
+// appendRankedUUID undoes uuidRank.
+func (t *Type) appendRankedUUID(dst []byte, version byte, head, tail uint64) []byte {
+	if version == 1 {
+		head = scatterTime(head)
+	}
+	if t.Kind == KindTimeUUID {
+		tail ^= minTimeUUIDTail
+	}
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, head), tail)
+}
+
+func formatUUID(v []byte) string {
+	s := hex.EncodeToString(v)
+	return s[:8] + "-" + s[8:12] + "-" + s[12:16] + "-" + s[16:20] + "-" + s[20:]
+}
+
+func (t *Type) parseUUID(text string) ([]byte, error) {
+	v, err := hex.DecodeString(strings.ReplaceAll(text, "-", ""))
+	wellFormed := err == nil && len(v) == uuidSize && strings.EqualFold(formatUUID(v), text)
+	switch {
+	case !wellFormed && t.Kind == KindUUID:
+		return nil, cqlerr.Invalidf("Unable to make UUID from '%s'", text)
+	case !wellFormed:
+		return nil, cqlerr.Invalidf("Unknown timeuuid representation: %s", text)
+	case t.Kind == KindTimeUUID && uuidVersion(v) != 1:
+		return nil, cqlerr.Invalidf("TimeUUID supports only version 1 UUIDs")
+	default:
+		return v, nil
+	}
+}
