@@ -31,9 +31,9 @@ type Options struct {
 	MaxConnections int
 	// PreparedBytes bounds the cache of prepared statements. Zero means 32 MiB.
 	PreparedBytes int
-	// LargeRequestBytes bounds the requests over 64 KiB that all connections together hold; more
-	// are refused as Overloaded. Zero means 128 MiB.
-	LargeRequestBytes int
+	// RequestBytes bounds the memory of the large and the slow requests of all connections together;
+	// more are refused as Overloaded. Zero means 128 MiB.
+	RequestBytes int
 }
 
 // Server serves one back end on any number of listeners. It is safe for concurrent use.
@@ -41,6 +41,11 @@ type Server struct {
 	backend        backend.Backend
 	log            *slog.Logger
 	maxConnections int
+	prepared       preparedCache
+	requests       budget
+	running        chan struct{} // one for each task that is executing
+	buffers        bufferPool
+	calls          sync.Pool
 
 	mu        sync.Mutex
 	listeners map[net.Listener]struct{}
@@ -56,6 +61,9 @@ func New(b backend.Backend, opts Options) *Server {
 		backend:        b,
 		log:            cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
 		maxConnections: cmp.Or(opts.MaxConnections, 10_000),
+		prepared:       preparedCache{limit: cmp.Or(opts.PreparedBytes, 32<<20)},
+		requests:       budget{limit: int64(cmp.Or(opts.RequestBytes, 128<<20))},
+		running:        make(chan struct{}, maxRunning),
 		listeners:      map[net.Listener]struct{}{},
 		conns:          map[*conn]struct{}{},
 		closing:        make(chan struct{}),
