@@ -34,6 +34,29 @@ func (ks *Keyspace) Table(name string) *Table { return find(ks.Tables, name, tab
 // Type returns the named user type, not frozen, or nil.
 func (ks *Keyspace) Type(name string) *types.Type { return find(ks.Types, name, typeName) }
 
+// TypesInCreationOrder returns the user types, each after those that it uses.
+func (ks *Keyspace) TypesInCreationOrder() []*types.Type {
+	var ordered []*types.Type
+	seen := map[string]bool{}
+	var visit func(t *types.Type)
+	visit = func(t *types.Type) {
+		if t.Kind == types.KindUser && seen[t.Name] {
+			return
+		}
+		for _, sub := range t.Subtypes() {
+			visit(sub)
+		}
+		if t.Kind == types.KindUser {
+			seen[t.Name] = true
+			ordered = append(ordered, ks.Type(t.Name))
+		}
+	}
+	for _, t := range ks.Types {
+		visit(t)
+	}
+	return ordered
+}
+
 // Index returns the named index and its table, or nil and nil.
 func (ks *Keyspace) Index(name string) (*Index, *Table) {
 	for _, t := range ks.Tables {
