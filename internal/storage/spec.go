@@ -22,6 +22,8 @@ type TableSpec struct {
 	KeepMarkers bool
 	// Dropped lists the columns whose cells count as deleted.
 	Dropped []row.ColumnID
+	// Collections lists the columns that have a cell for each element, for counting tombstones.
+	Collections []row.ColumnID
 
 	Compaction compaction.Settings
 	// Compression is the codec of new files.
