@@ -1,0 +1,205 @@
+package gen
+
+import (
+	"slices"
+
+	"github.com/ebbdb/ebb/internal/types"
+)
+
+// scope is the rows that a SELECT asks for.
+type scope struct {
+	relations []string
+	byKey     bool // partitions are named
+	filtering bool // it needs ALLOW FILTERING
+}
+
+func (g *generator) scope(t *table) scope {
+	var s scope
+	switch n := g.rand.IntN(100); {
+	case n < 55:
+		s.byKey, s.relations = true, g.equalities(t.partition, 20)
+		if g.chance(60) {
+			s.relations = append(s.relations, g.clusteringPrefix(t, false)...)
+		}
+	case n < 65:
+		s.relations = g.tokenRange(t)
+	case n < 70:
+		s.relations, s.filtering = g.clusteringPrefix(t, false), true
+	}
+	if len(t.indexes) > 0 && g.chance(45) {
+		if g.chance(50) {
+			s = scope{}
+		}
+		for i, ix := range some(g, t.indexes, pick(g, 1, 1, 2)) {
+			s.relations = append(s.relations, g.indexed(ix)...)
+			s.filtering = s.filtering || i > 0 && g.chance(70)
+		}
+	}
+	if g.chance(25) {
+		candidates := t.data()
+		if len(s.relations) == 0 {
+			candidates = t.columns()
+		}
+		for _, c := range some(g, candidates, pick(g, 1, 1, 2)) {
+			s.relations, s.filtering = append(s.relations, g.filter(c)...), true
+		}
+	}
+	return s
+}
+
+func (g *generator) query(t *table) {
+	s := g.scope(t)
+	var selection, groupBy string
+	switch n := g.rand.IntN(100); {
+	case n < 7:
+		selection, s = g.distinct(t, s)
+	case n < 17:
+		selection, groupBy = g.aggregates(t), g.groupBy(t)
+	case n < 25:
+		selection = g.aggregates(t)
+	case n < 27:
+		selection, groupBy = "*", g.groupBy(t)
+	case n < 50:
+		selection = "*"
+	default:
+		selection = commas(repeat(g.between(1, 4), func() string { return g.aliased(g.selector(t, pick(g, 0, 1, 1, 2))) }))
+	}
+	text := "SELECT " + g.maybe(10, "JSON ") + selection + " FROM " + g.tableName(t) + g.where(t, s.relations) + groupBy
+	if s.byKey && g.chance(30) || g.slip(10) {
+		text += g.orderBy(t)
+	}
+	if g.chance(12) {
+		text += " PER PARTITION LIMIT " + g.limit()
+	}
+	if g.chance(25) {
+		text += " LIMIT " + g.limit()
+	}
+	if s.filtering != g.slip(20) || g.chance(5) {
+		text += " ALLOW FILTERING"
+	}
+	g.addQuery(t, text)
+}
+
+func (g *generator) addQuery(t *table, text string) {
+	a := Action{Step: g.step(text), Kind: Select, Tables: []string{t.name}}
+	if g.chance(45) {
+		a.Page = pick(g, 0, 1, 1, 2, 2, 3, 5, 10)
+		if g.chance(8) {
+			a.Pause = g.seconds()
+		}
+	}
+	if g.chance(5) {
+		a.Consistency = g.consistency()
+	}
+	if g.prepared && a.Pause == 0 && g.chance(10) {
+		g.reusable = append(g.reusable, a)
+	}
+	g.add(a)
+}
+
+// Excluded: TWO and THREE, which one Cassandra node cannot meet and Ebb accepts.
+func (g *generator) consistency() string {
+	return pick(g, "ANY", "QUORUM", "ALL", "LOCAL_QUORUM", "EACH_QUORUM", "LOCAL_ONE", "SERIAL", "LOCAL_SERIAL")
+}
+
+func (g *generator) tableName(t *table) string {
+	if g.slip(2) {
+		return pick(g, "nope", "nowhere."+t.name)
+	}
+	return g.maybe(10, "$ks.") + t.name
+}
+
+func (g *generator) limit() string {
+	if g.slip(15) {
+		return g.number(types.Int, pick[int64](g, 0, -1))
+	}
+	return g.number(types.Int, pick[int64](g, 1, 1, 2, 2, 3, 4, 7, 100))
+}
+
+func (g *generator) distinct(t *table, s scope) (string, scope) {
+	selected := names(t.partition)
+	for _, c := range t.static {
+		if g.chance(50) {
+			selected = append(selected, pick(g, c.name, c.name, "ttl("+c.name+")", "count("+c.name+")"))
+		}
+	}
+	if g.slip(30) {
+		selected[0] = pick(g, t.columns()...).name
+	}
+	if !g.slip(50) {
+		s = pick(g, scope{}, scope{relations: g.tokenRange(t)}, scope{relations: g.equalities(t.partition, 60), byKey: true})
+		if len(t.static) > 0 && g.chance(25) {
+			s.relations, s.filtering = append(s.relations, g.filter(pick(g, t.static...))...), true
+		}
+	}
+	return "DISTINCT " + commas(shuffled(g, selected)), s
+}
+
+func (g *generator) groupBy(t *table) string {
+	columns := t.key()[:g.between(len(t.partition), len(t.key()))]
+	if g.slip(30) {
+		columns = some(g, t.columns(), 2)
+	}
+	groups := names(columns)
+	if last := columns[len(columns)-1]; isTemporal(last.typ) && g.chance(40) {
+		groups[len(groups)-1] = g.floor(expression{last.name, last.typ}).text
+	}
+	return " GROUP BY " + commas(groups)
+}
+
+// orderBy goes with the table's order or against it only by luck, when there are several columns.
+func (g *generator) orderBy(t *table) string {
+	columns := t.clustering[:min(len(t.clustering), pick(g, 1, 1, 1, 2, 3))]
+	if g.slip(25) {
+		columns = some(g, t.columns(), 2)
+	}
+	if len(columns) == 0 {
+		return ""
+	}
+	return " ORDER BY " + commas(each(columns, func(c *column) string { return c.name + pick(g, "", " ASC", " DESC", " DESC") }))
+}
+
+func (g *generator) aggregates(t *table) string {
+	return commas(repeat(g.between(1, 3), func() string {
+		e := g.selector(t, pick(g, 0, 0, 1))
+		functions := []string{"count", "min", "max"}
+		if e.typ.IsNumber() || g.slip(20) {
+			functions = append(functions, "sum", "avg", "sum", "avg")
+		}
+		switch n := g.rand.IntN(10); {
+		case n < 2:
+			return pick(g, "count(*)", "COUNT(1)")
+		case n < 4:
+			return e.text
+		}
+		name := pick(g, functions...)
+		if e.text = name + "(" + e.text + ")"; name == "count" {
+			e.typ = types.Bigint
+		}
+		if g.chance(15) {
+			e = g.apply(t, e)
+		}
+		return g.aliased(e)
+	}))
+}
+
+// constantQuery applies functions to constants, which reaches types and values that the tables lack.
+func (g *generator) constantQuery(t *table) {
+	typ := g.anyType(1, false)
+	e := g.apply(t, expression{"(" + spell(typ) + ") " + g.term(typ), typ})
+	if g.chance(30) {
+		e = g.apply(t, e)
+	}
+	g.addQuery(t, "SELECT "+g.aliased(e)+" FROM "+t.name+" LIMIT 1")
+}
+
+func (g *generator) aliased(e expression) string {
+	if g.chance(12) {
+		return e.text + " AS " + pick(g, "a", "b", `"Alias"`, "ttl")
+	}
+	return e.text
+}
+
+func isTemporal(t *types.Type) bool {
+	return slices.Contains([]*types.Type{types.Timestamp, types.TimeUUID, types.Date, types.Time}, t)
+}

@@ -1,0 +1,213 @@
+package gen
+
+import (
+	"slices"
+
+	"github.com/ebbdb/ebb/internal/types"
+)
+
+// expression is a selector. Its type is a guess, good enough to choose what to apply to it next.
+type expression struct {
+	text string
+	typ  *types.Type
+}
+
+func call(function string, result *types.Type, arguments ...string) expression {
+	return expression{function + "(" + commas(arguments) + ")", result}
+}
+
+// selector returns a column with up to depth things done to it.
+//
+// Excluded: now(), uuid() and the current_ functions, which no two calls agree on.
+func (g *generator) selector(t *table, depth int) expression {
+	c := pick(g, pick(g, t.columns()...), pick(g, t.data()...))
+	e := expression{g.name(c), c.typ}
+	if depth == 0 {
+		return e
+	}
+	isData := slices.Contains(t.data(), c)
+	switch n := g.rand.IntN(100); {
+	case n < 35 && (isData || g.slip(50)):
+		if g.chance(35) && (c.typ.Kind != types.KindList || g.slip(50)) {
+			e = g.part(e)
+		}
+		e = g.cellFunction(t, e)
+	case n < 39:
+		e = call("token", types.Bigint, names(t.partition)...)
+	case n < 44:
+		e = g.composite(t, e)
+	default:
+		e = g.apply(t, e)
+	}
+	for ; depth > 1; depth-- {
+		e = g.apply(t, e)
+	}
+	return e
+}
+
+func (g *generator) cellFunction(t *table, e expression) expression {
+	function, result := "ttl", types.Int
+	if t.stamping != byServer && g.chance(60) {
+		function, result = pick(g, "writetime", "WRITETIME", "maxwritetime"), types.Bigint
+	}
+	if e.typ.IsMultiCell() && function != "maxwritetime" {
+		result = types.List(result)
+	}
+	return call(function, result, e.text)
+}
+
+// part selects an element, a slice or a field, if the type has any.
+func (g *generator) part(e expression) expression {
+	switch t := e.typ; t.Kind {
+	case types.KindUser:
+		i := g.rand.IntN(len(t.Fields))
+		return expression{e.text + "." + t.FieldNames[i], t.Fields[i]}
+	case types.KindSet, types.KindMap:
+		if key := t.PathType(); g.chance(50) {
+			return expression{e.text + "[" + g.term(key) + "]", t.Elem}
+		}
+		low, high := g.term(t.PathType()), g.term(t.PathType())
+		return expression{e.text + "[" + pick(g, low+" .. "+high, low+" ..", ".. "+high) + "]", t}
+	}
+	if g.slip(50) {
+		e.text += pick(g, "[0]", ".f1", "[0 .. 1]")
+	}
+	return e
+}
+
+// composite puts selectors in a tuple or a collection.
+func (g *generator) composite(t *table, e expression) expression {
+	other := g.selector(t, 0)
+	switch g.rand.IntN(4) {
+	case 0:
+		return expression{"[" + e.text + ", " + pick(g, e.text, g.term(e.typ)) + "]", types.List(e.typ.Freeze())}
+	case 1:
+		return expression{"{" + e.text + ", " + pick(g, e.text, g.term(e.typ)) + "}", types.Set(e.typ.Freeze())}
+	case 2:
+		typ := types.Map(e.typ.Freeze(), other.typ.Freeze())
+		return expression{"(" + spell(typ) + ") {" + e.text + ": " + other.text + "}", typ}
+	}
+	return expression{"(" + e.text + ", " + other.text + ")", types.Tuple(e.typ, other.typ)}
+}
+
+// apply returns a function or an operation on e: one that suits its type, but for a slip.
+func (g *generator) apply(t *table, e expression) expression {
+	if g.slip(20) {
+		e.typ = g.anyType(1, false)
+	}
+	switch typ := e.typ; {
+	case g.chance(12):
+		return call(pick(g, "to_json", "toJson"), types.Text, e.text)
+	case g.chance(4):
+		return g.mask(e)
+	case typ.IsNative() && g.chance(25):
+		return g.cast(e)
+	case typ.IsNative() && g.chance(12):
+		return call(asBlob(g, typ), types.Blob, e.text)
+	case typ.IsNumber():
+		return g.arithmetic(t, e)
+	case isTemporal(typ):
+		return g.temporal(e)
+	case typ.IsString():
+		return expression{e.text + " + " + pick(g, e.text, g.term(typ)), typ}
+	case typ == types.Blob:
+		to := pick(g, types.Int, types.Bigint, types.Text, types.ASCII, types.Boolean, types.Smallint, types.Inet)
+		return call(blobAs(g, to), to, e.text)
+	case typ.IsCollection() && (typ.Kind == types.KindList || g.chance(50)):
+		return g.collectionFunction(e)
+	case typ.Kind == types.KindVector:
+		return call("similarity_"+pick(g, "cosine", "euclidean", "dot_product"), types.Float, e.text, g.term(typ))
+	}
+	return g.part(e)
+}
+
+func (g *generator) cast(e expression) expression {
+	to := pick(g, types.Text, types.ASCII)
+	switch {
+	case g.slip(50):
+		to = pick(g, types.Natives()...)
+	case e.typ.IsNumber() && g.chance(75):
+		to = g.numberType()
+	case isTemporal(e.typ) && g.chance(50):
+		to = pick(g, types.Date, types.Timestamp)
+	}
+	return call("CAST", to, e.text+" AS "+spell(to))
+}
+
+func (g *generator) numberType() *types.Type {
+	return pick(g, types.Tinyint, types.Smallint, types.Int, types.Bigint, types.Varint, types.Float, types.Double, types.Decimal)
+}
+
+func (g *generator) arithmetic(t *table, e expression) expression {
+	switch n := g.rand.IntN(10); {
+	case n == 0:
+		return expression{"-(" + e.text + ")", e.typ}
+	case n < 3:
+		return call(pick(g, "abs", "round"), e.typ, e.text)
+	case n == 3 && e.typ != types.Decimal && e.typ != types.Varint:
+		// Excluded: exp of a decimal or varint, which takes Cassandra for ever when it is large.
+		return call(pick(g, "exp", "log", "log10"), e.typ, e.text)
+	}
+	typ := g.numberType()
+	operand := pick(g, g.term(e.typ), "2", "0.5", "("+spell(typ)+") "+g.term(typ))
+	if other := g.selector(t, 0); other.typ.IsNumber() {
+		operand = other.text
+	}
+	operands := shuffled(g, []string{e.text, operand})
+	text := operands[0] + pick(g, " + ", " - ", " * ", " / ", " % ") + operands[1]
+	return expression{pick(g, text, "("+text+")"), e.typ}
+}
+
+func (g *generator) temporal(e expression) expression {
+	switch n := g.rand.IntN(7); {
+	case n == 0 || e.typ == types.Time:
+		return g.floor(e)
+	case n == 1:
+		return call(pick(g, "to_date", "toDate"), types.Date, e.text)
+	case n == 2:
+		return call(pick(g, "to_timestamp", "toTimestamp"), types.Timestamp, e.text)
+	case n == 3 || e.typ == types.TimeUUID:
+		return call(pick(g, "to_unix_timestamp", "toUnixTimestamp"), types.Bigint, e.text)
+	case n == 4:
+		return call(pick(g, "min_timeuuid", "minTimeuuid", "max_timeuuid", "maxTimeuuid"), types.TimeUUID, e.text)
+	}
+	return expression{e.text + pick(g, " + ", " - ") + g.term(types.Duration), e.typ}
+}
+
+func (g *generator) floor(e expression) expression {
+	arguments, result := []string{e.text, pick(g, "1h", "1d", "7d", "1mo", "1y", g.term(types.Duration))}, e.typ
+	if result == types.TimeUUID {
+		result = types.Timestamp
+	}
+	if result != types.Time && g.chance(30) {
+		arguments = append(arguments, g.term(result))
+	}
+	return call("floor", result, arguments...)
+}
+
+func (g *generator) collectionFunction(e expression) expression {
+	switch t := e.typ; {
+	case g.chance(30):
+		return call("collection_count", types.Int, e.text)
+	case t.Kind == types.KindMap && g.chance(50):
+		return call("map_keys", types.Set(t.Key), e.text)
+	case t.Kind == types.KindMap:
+		return call("map_values", types.List(t.Elem), e.text)
+	case t.Elem.IsNumber() && g.chance(60) || g.slip(30):
+		return call(pick(g, "collection_sum", "collection_avg"), t.Elem, e.text)
+	default:
+		return call(pick(g, "collection_min", "collection_max"), t.Elem, e.text)
+	}
+}
+
+func (g *generator) mask(e expression) expression {
+	switch n := g.rand.IntN(4); {
+	case e.typ.IsString() && n < 2:
+		return call(pick(g, "mask_inner", "mask_outer"), e.typ, e.text, pick(g, "0", "1", "null"), pick(g, "0", "1", "5"))
+	case n == 0:
+		return call("mask_hash", types.Blob, e.text)
+	case n == 1:
+		return call("mask_replace", e.typ, e.text, g.term(e.typ))
+	}
+	return call(pick(g, "mask_null", "mask_default"), e.typ, e.text)
+}

@@ -1,0 +1,228 @@
+package gen
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/ebbdb/ebb/internal/cqltest/script"
+	"github.com/ebbdb/ebb/internal/types"
+)
+
+// value is one CQL value in each of the forms that a statement can give it.
+type value struct {
+	typ     *types.Type
+	literal string
+	json    string // as INSERT JSON takes it
+	bound   string // in a script's notation
+}
+
+func null(t *types.Type) value { return value{t, "null", "null", "null"} }
+
+func (v value) bytes() []byte {
+	b, err := script.Encode(v.typ, json.RawMessage(v.bound))
+	if err != nil {
+		panic(fmt.Sprintf("the generator's value %s is malformed: %v", v.bound, err))
+	}
+	return b
+}
+
+func jsonString(s string) string {
+	b, _ := json.Marshal(s)
+	return string(b)
+}
+
+func (c constant) value(t *types.Type) value {
+	v := value{typ: t, literal: c.literal, json: c.literal}
+	if text, ok := strings.CutPrefix(c.literal, "'"); ok {
+		v.json = jsonString(strings.ReplaceAll(strings.TrimSuffix(text, "'"), "''", "'"))
+	} else if !json.Valid([]byte(c.literal)) {
+		v.json = jsonString(c.literal)
+	}
+	if v.bound = c.bound; v.bound == "" {
+		v.bound = v.json
+	}
+	return v
+}
+
+func (g *generator) value(t *types.Type) value {
+	switch t.Kind {
+	case types.KindList:
+		return sequence(t, "[", "]", g.values(t.Elem, g.size()))
+	case types.KindSet:
+		return sequence(t, "{", "}", g.values(t.Elem, g.size()))
+	case types.KindVector:
+		return sequence(t, "[", "]", g.values(t.Elem, t.Dimension))
+	case types.KindMap:
+		return g.mapValue(t)
+	case types.KindTuple:
+		return sequence(t, "(", ")", g.fields(t))
+	case types.KindUser:
+		return g.userValue(t)
+	}
+	fresh := func() value { return pick(g, constants(t.Kind)...).value(t) }
+	if g.usual[t.Kind] == nil {
+		g.usual[t.Kind] = repeat(4, fresh)
+	}
+	if g.chance(80) {
+		return pick(g, g.usual[t.Kind]...)
+	}
+	return fresh()
+}
+
+func (g *generator) size() int { return pick(g, 0, 1, 1, 1, 2, 2, 2, 3, 4) }
+
+func (g *generator) values(t *types.Type, n int) []value {
+	return repeat(n, func() value { return g.value(t) })
+}
+
+func sequence(t *types.Type, open, end string, items []value) value {
+	return value{
+		typ:     t,
+		literal: open + commas(each(items, func(v value) string { return v.literal })) + end,
+		json:    "[" + commas(each(items, func(v value) string { return v.json })) + "]",
+		bound:   "[" + commas(each(items, func(v value) string { return v.bound })) + "]",
+	}
+}
+
+func (g *generator) mapValue(t *types.Type) value {
+	var literals, objects, pairs []string
+	for range g.size() {
+		k, v := g.value(t.Key), g.value(t.Elem)
+		key := k.json
+		if !strings.HasPrefix(key, `"`) {
+			key = jsonString(key)
+		}
+		literals = append(literals, k.literal+": "+v.literal)
+		objects = append(objects, key+": "+v.json)
+		pairs = append(pairs, "["+k.bound+", "+v.bound+"]")
+	}
+	return value{t, "{" + commas(literals) + "}", "{" + commas(objects) + "}", "[" + commas(pairs) + "]"}
+}
+
+// fields returns those of a tuple or user type. Some are null, and the last ones may be missing.
+func (g *generator) fields(t *types.Type) []value {
+	fields := each(t.Fields, func(field *types.Type) value {
+		if g.chance(12) {
+			return null(field)
+		}
+		return g.value(field)
+	})
+	if g.chance(10) {
+		return fields[:g.between(1, len(fields))]
+	}
+	return fields
+}
+
+func (g *generator) userValue(t *types.Type) value {
+	fields := g.fields(t)
+	var literals, objects []string
+	for i, field := range fields {
+		literals = append(literals, t.FieldNames[i]+": "+field.literal)
+		objects = append(objects, jsonString(t.FieldNames[i])+": "+field.json)
+	}
+	v := sequence(t, "", "", fields)
+	v.literal, v.json = "{"+commas(shuffled(g, literals))+"}", "{"+commas(objects)+"}"
+	return v
+}
+
+// term returns an expression for some value of the type.
+func (g *generator) term(t *types.Type) string { return g.termFor(g.value(t)) }
+
+// termFor returns an expression for the value: mostly a literal or a marker.
+func (g *generator) termFor(v value) string {
+	switch {
+	case g.slip(7):
+		return g.wrongTerm(v)
+	case g.prepared && g.chance(70):
+		if v.bound == "null" {
+			return g.marker("null")
+		}
+		return g.bytesMarker(v.bytes())
+	case g.chance(92):
+		return v.literal
+	}
+	return g.roundabout(v)
+}
+
+// roundabout returns an expression that is more than a literal or a marker. Its value may be another than v.
+func (g *generator) roundabout(v value) string {
+	t := v.typ
+	switch n := g.rand.IntN(6); {
+	case n == 0:
+		return "(" + spell(t) + ") " + g.termFor(v)
+	case n == 1:
+		return pick(g, "from_json", "fromJson") + "(" + quote(v.json) + ")"
+	case t.IsNumber() && n < 4:
+		return g.termFor(v) + pick(g, " + ", " - ", " * ", " / ", " % ") + pick(g, "1", "2", "0", g.term(t))
+	case t.Kind == types.KindTimestamp && n < 4:
+		return pick(g, g.termFor(v)+pick(g, " + ", " - ")+g.term(types.Duration), "to_timestamp("+g.term(types.TimeUUID)+")")
+	case t.Kind == types.KindTimeUUID && n < 4:
+		return pick(g, "min_timeuuid(", "maxTimeuuid(") + g.term(types.Timestamp) + ")"
+	case t.IsNative():
+		return blobAs(g, t) + "(" + asBlob(g, t) + "(" + g.termFor(v) + "))"
+	case t.Kind == types.KindList:
+		return "[" + g.term(t.Elem) + ", " + g.term(t.Elem) + "]"
+	case t.Kind == types.KindSet:
+		return "{" + g.term(t.Elem) + ", " + g.term(t.Elem) + "}"
+	case t.Kind == types.KindMap:
+		return "{" + g.term(t.Key) + ": " + g.term(t.Elem) + "}"
+	case t.Kind == types.KindTuple:
+		return "(" + commas(each(t.Fields, g.term)) + ")"
+	case t.Kind == types.KindUser:
+		return "{" + t.FieldNames[0] + ": " + g.term(t.Fields[0]) + "}"
+	}
+	return "[" + commas(repeat(t.Dimension, func() string { return g.term(t.Elem) })) + "]"
+}
+
+// wrongTerm returns what is null, unset, empty, malformed or of another type.
+func (g *generator) wrongTerm(v value) string {
+	switch n := g.rand.IntN(10); {
+	case g.prepared && n < 5:
+		return g.marker(pick(g, "null", "null", "UNSET", "UNSET", ""))
+	case g.prepared && n < 7:
+		return g.bytesMarker(g.malformed(v))
+	case n < 2:
+		return "null"
+	case n == 2 && v.typ.IsNative():
+		return blobAs(g, v.typ) + "(0x)"
+	case n == 3:
+		return pick(g, "nope(1)", "to_date()", "token(1)", "to_json(1)", "(text) 1", "from_json('{')", "from_json('[1]')", "max(1)", "-true")
+	}
+	return g.strayLiteral(v.typ)
+}
+
+// malformed returns the value's bytes with one too few or one too many.
+//
+// Excluded: any that could still be a number, but a vast one or one with needless leading bytes.
+func (g *generator) malformed(v value) []byte {
+	b := v.bytes()
+	switch {
+	case v.typ.Kind == types.KindDecimal || v.typ.Kind == types.KindVarint:
+		return b[:min(len(b), 1)]
+	case len(b) > 0 && g.chance(50):
+		return b[:len(b)-1]
+	}
+	return append(b, 0xff)
+}
+
+// number returns a count for LIMIT, TTL or the like, as a literal or a marker of the type.
+func (g *generator) number(t *types.Type, n int64) string {
+	literal := strconv.FormatInt(n, 10)
+	switch {
+	case !g.prepared || g.chance(40):
+		return literal
+	case g.chance(6):
+		return g.marker(pick(g, "null", "UNSET", "UNSET"))
+	}
+	return g.bytesMarker(value{typ: t, bound: literal}.bytes())
+}
+
+func asBlob(g *generator, t *types.Type) string {
+	return t.Kind.String() + pick(g, "_as_blob", "AsBlob")
+}
+
+func blobAs(g *generator, t *types.Type) string {
+	return pick(g, "blob_as_", "blobAs") + t.Kind.String()
+}

@@ -1,0 +1,187 @@
+package gen
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/ebbdb/ebb/internal/types"
+)
+
+// columnValue returns a value for the column: mostly one that other statements use too.
+func (g *generator) columnValue(c *column) value {
+	if g.chance(88) {
+		return pick(g, c.usual...)
+	}
+	return g.value(c.typ)
+}
+
+func (g *generator) columnTerm(c *column) string { return g.termFor(g.columnValue(c)) }
+
+// name returns the column's name or, by a slip, another's or none's.
+func (g *generator) name(c *column) string {
+	if g.slip(1) {
+		return "nope"
+	}
+	return c.name
+}
+
+func (g *generator) equal(c *column) string { return g.name(c) + " = " + g.columnTerm(c) }
+
+// inList returns the right side of IN.
+func (g *generator) inList(t *types.Type, next func() value) string {
+	items := repeat(pick(g, 0, 1, 2, 2, 2, 3, 3, 4), next)
+	if g.prepared && g.chance(40) {
+		return g.termFor(sequence(types.List(t.Freeze()), "(", ")", items))
+	}
+	return "(" + commas(each(items, g.termFor)) + ")"
+}
+
+func (g *generator) in(c *column) string {
+	return g.name(c) + " IN " + g.inList(c.typ, func() value { return g.columnValue(c) })
+}
+
+// equalities restricts each column to a value or, that often, to several.
+func (g *generator) equalities(columns []*column, inPercent int) []string {
+	return each(columns, func(c *column) string {
+		if g.chance(inPercent) {
+			return g.in(c)
+		}
+		return g.equal(c)
+	})
+}
+
+// bounds returns a lower bound, an upper bound or both.
+func (g *generator) bounds(bound func(operator string) string) []string {
+	lower, upper := bound(pick(g, " > ", " >= ")), bound(pick(g, " < ", " <= "))
+	return pick(g, []string{lower}, []string{upper}, []string{lower, upper})
+}
+
+func (g *generator) slice(c *column) []string {
+	return g.bounds(func(operator string) string { return g.name(c) + operator + g.columnTerm(c) })
+}
+
+func (g *generator) tupleOf(columns []*column) value {
+	t := types.Tuple(each(columns, func(c *column) *types.Type { return c.typ })...)
+	return sequence(t, "(", ")", each(columns, g.columnValue))
+}
+
+// multiColumn relates a run of clustering columns to tuples.
+func (g *generator) multiColumn(columns []*column, sliceOnly bool) []string {
+	if g.slip(15) {
+		columns = shuffled(g, columns)
+	}
+	relation := func(operator string) string {
+		run := columns[:g.between(1, len(columns))]
+		left := "(" + commas(names(run)) + ")" + operator
+		switch {
+		case operator == " IN ":
+			return left + g.inList(g.tupleOf(run).typ, func() value { return g.tupleOf(run) })
+		case g.prepared && g.chance(40):
+			return left + g.termFor(g.tupleOf(run))
+		}
+		return left + "(" + commas(each(run, g.columnTerm)) + ")"
+	}
+	if sliceOnly || g.chance(60) {
+		return g.bounds(relation)
+	}
+	return []string{relation(pick(g, " = ", " IN "))}
+}
+
+// clusteringPrefix restricts the first clustering columns to values, and perhaps the next to a range.
+func (g *generator) clusteringPrefix(t *table, sliceOnly bool) []string {
+	n := g.between(0, len(t.clustering))
+	relations := g.equalities(t.clustering[:n], 20)
+	switch rest := t.clustering[n:]; {
+	case len(rest) == 0 || g.chance(25):
+		return relations
+	case g.chance(55):
+		return append(relations, g.slice(rest[0])...)
+	default:
+		return append(relations, g.multiColumn(rest, sliceOnly)...)
+	}
+}
+
+func (g *generator) tokenRange(t *table) []string {
+	left := "token(" + commas(names(t.partition)) + ")"
+	bound := func(operator string) string {
+		if g.chance(50) {
+			return left + operator + "token(" + commas(each(t.partition, g.columnTerm)) + ")"
+		}
+		token := pick(g, 0, -1<<63, 1<<63-1, int64(g.rand.Uint64()), int64(g.rand.Uint64()))
+		return left + operator + g.termFor(constant{literal: strconv.FormatInt(token, 10)}.value(types.Bigint))
+	}
+	if g.chance(15) {
+		return []string{bound(" = ")}
+	}
+	return g.bounds(bound)
+}
+
+// filter returns relations that suit the column's type, whatever its place in the table.
+func (g *generator) filter(c *column) []string {
+	t := c.typ
+	switch {
+	case t.IsCollection() && (!t.Frozen || g.chance(50)):
+		return []string{g.containment(c, pick(g, "KEYS", "VALUES", "ENTRIES"))}
+	case g.chance(45):
+		return []string{g.equal(c)}
+	case g.chance(25):
+		return []string{g.in(c)}
+	}
+	return g.slice(c)
+}
+
+// containment returns the relation that an index of the target serves.
+func (g *generator) containment(c *column, target string) string {
+	switch t := c.typ; {
+	case t.Kind == types.KindMap && target == "KEYS":
+		return c.name + " CONTAINS KEY " + g.term(t.Key)
+	case t.Kind == types.KindMap && target == "ENTRIES":
+		return c.name + "[" + g.term(t.Key) + "] = " + g.term(t.Elem)
+	default:
+		return c.name + " CONTAINS " + g.term(t.Elem)
+	}
+}
+
+func (g *generator) indexed(ix index) []string {
+	switch {
+	case ix.column.typ.IsCollection() && ix.target != "FULL":
+		return []string{g.containment(ix.column, ix.target)}
+	case ix.sai && g.chance(40):
+		return g.slice(ix.column)
+	}
+	return []string{g.equal(ix.column)}
+}
+
+// strayRelation returns a relation picked with no regard to the column.
+func (g *generator) strayRelation(t *table) string {
+	c := pick(g, t.columns()...)
+	switch g.rand.IntN(8) {
+	case 0:
+		return c.name + pick(g, " != ", " CONTAINS ", " CONTAINS KEY ", " LIKE ") + g.columnTerm(c)
+	case 1:
+		return c.name + pick(g, " IS NOT NULL", "[1] = 1", "[1] > 1")
+	case 2:
+		return "token(" + c.name + ")" + pick(g, " > ", " = ", " != ") + "0"
+	case 3:
+		return g.multiColumn([]*column{c, pick(g, t.columns()...)}, false)[0]
+	case 4:
+		return g.tokenRange(t)[0]
+	}
+	return g.filter(c)[0]
+}
+
+// where joins relations. By a slip it loses one or gains one.
+func (g *generator) where(t *table, relations []string) string {
+	relations = slices.Clone(relations)
+	if len(relations) > 0 && g.slip(15) {
+		i := g.rand.IntN(len(relations))
+		relations = slices.Delete(relations, i, i+1)
+	}
+	if g.slip(25) {
+		relations = append(relations, g.strayRelation(t))
+	}
+	if g.chance(15) {
+		relations = shuffled(g, relations)
+	}
+	return clause(" WHERE ", relations)
+}
