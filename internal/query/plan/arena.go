@@ -12,7 +12,8 @@ const (
 //
 //	value := arena.Keep(appendValue(arena.Buffer(), ...))
 //
-// Nothing else may use the arena between Buffer and Keep.
+// Nothing else may use the arena between Buffer and Keep, and only what Keep returns is protected:
+// not a slice taken part way through appends that may outgrow the buffer.
 type Arena struct {
 	block []byte // its length is what has been kept
 	want  int    // the size of the next block

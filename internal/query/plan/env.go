@@ -37,8 +37,6 @@ type Table struct {
 	Schema *schema.Table
 	// Store holds the rows. It is nil for a system table.
 	Store *storage.Table
-	// Indexes holds the entries of each index, in the order of the schema's.
-	Indexes []*storage.Table
 	// Virtual builds the rows of a system table for one request. It is nil for any other.
 	Virtual func(*backend.Request) (*storage.Table, error)
 }

@@ -40,7 +40,7 @@ func (s *Scope) Test(t cql.Term, r Receiver) types.Assignment {
 	case *cql.Call:
 		return s.testCall(t, r)
 	case *cql.TypeHint:
-		if hinted := s.ExactType(t, r); hinted != nil {
+		if hinted := s.exactType(t, r); hinted != nil {
 			return testType(hinted, r.Type)
 		}
 	}
@@ -48,11 +48,14 @@ func (s *Scope) Test(t cql.Term, r Receiver) types.Assignment {
 }
 
 func (s *Scope) testAll(terms []cql.Term, r Receiver) types.Assignment {
+	if len(terms) == 0 {
+		return types.WeaklyAssignable
+	}
 	fit := types.ExactMatch
 	for _, t := range terms {
 		fit = min(fit, s.Test(t, r))
 	}
-	return min(fit, exactIf(len(terms) > 0))
+	return fit
 }
 
 func testType(t, receiver *types.Type) types.Assignment {
@@ -69,13 +72,6 @@ func weakIf(fits bool) types.Assignment {
 	return types.NotAssignable
 }
 
-func exactIf(exact bool) types.Assignment {
-	if exact {
-		return types.ExactMatch
-	}
-	return types.WeaklyAssignable
-}
-
 func splitEntries(m *cql.MapLiteral) (keys, values []cql.Term) {
 	for _, entry := range m.Entries {
 		keys, values = append(keys, entry.Key), append(values, entry.Value)
@@ -83,9 +79,9 @@ func splitEntries(m *cql.MapLiteral) (keys, values []cql.Term) {
 	return keys, values
 }
 
-// ExactType returns the type that a term has whatever receives it, or nil. The receiver names only
+// exactType returns the type that a term has whatever receives it, or nil. The receiver names only
 // the table.
-func (s *Scope) ExactType(t cql.Term, r Receiver) *types.Type {
+func (s *Scope) exactType(t cql.Term, r Receiver) *types.Type {
 	switch t := t.(type) {
 	case *cql.TypeHint:
 		hinted, _ := s.env.Catalog.Type(s.keyspace, t.Type) // Prepare reports an unknown type
@@ -97,7 +93,7 @@ func (s *Scope) ExactType(t cql.Term, r Receiver) *types.Type {
 	case *cql.TupleLiteral:
 		fields := make([]*types.Type, len(t.Elements))
 		for i, element := range t.Elements {
-			if fields[i] = s.ExactType(element, r); fields[i] == nil {
+			if fields[i] = s.exactType(element, r); fields[i] == nil {
 				return nil
 			}
 		}
@@ -106,8 +102,8 @@ func (s *Scope) ExactType(t cql.Term, r Receiver) *types.Type {
 	return nil
 }
 
-// SuggestedType returns the type that a term has or suggests by itself, or nil.
-func (s *Scope) SuggestedType(t cql.Term, r Receiver) *types.Type {
+// suggestedType returns the type that a term has or suggests by itself, or nil.
+func (s *Scope) suggestedType(t cql.Term, r Receiver) *types.Type {
 	switch t := t.(type) {
 	case *cql.Constant:
 		return preferredType(t)
@@ -121,14 +117,14 @@ func (s *Scope) SuggestedType(t cql.Term, r Receiver) *types.Type {
 			return types.Map(key, value).Freeze()
 		}
 	}
-	return s.ExactType(t, r)
+	return s.exactType(t, r)
 }
 
 // commonType returns the one of the terms' suggested types that takes all the others, or nil.
 func (s *Scope) commonType(terms []cql.Term, r Receiver) *types.Type {
 	var suggested []*types.Type
 	for _, t := range terms {
-		if typ := s.SuggestedType(t, r); typ != nil && !slices.ContainsFunc(suggested, typ.Equal) {
+		if typ := s.suggestedType(t, r); typ != nil && !slices.ContainsFunc(suggested, typ.Equal) {
 			suggested = append(suggested, typ)
 		}
 	}

@@ -54,7 +54,7 @@ type argument struct {
 	table Receiver
 }
 
-func (a argument) Type() *types.Type { return a.scope.SuggestedType(a.Term, a.table) }
+func (a argument) Type() *types.Type { return a.scope.suggestedType(a.Term, a.table) }
 
 func (a argument) TestAssignment(r function.Receiver) types.Assignment {
 	return a.scope.Test(a.Term, a.table.As(r.Name, r.Type))
@@ -63,7 +63,7 @@ func (a argument) TestAssignment(r function.Receiver) types.Assignment {
 // testCall passes a call that does not resolve, since preparing it gives the better message.
 func (s *Scope) testCall(t *cql.Call, r Receiver) types.Assignment {
 	f, _ := s.resolve(t, r)
-	if f == nil {
+	if f == nil || f.IsGeneric() {
 		return types.WeaklyAssignable
 	}
 	return f.Result.TestAssignment(r.Type)
@@ -79,8 +79,11 @@ func (s *Scope) prepareCall(t *cql.Call, r Receiver) (Term, error) {
 	case f.IsAggregate():
 		return nil, cqlerr.Invalidf("Aggregation function are not supported in the where clause")
 	case !f.Result.TestAssignment(r.Type).IsAssignable():
-		return nil, cqlerr.Invalidf("Type error: cannot assign result of function system.%s (type %s) to %s (type %s)",
-			f.Name, f.Result, r.Name, r.Type)
+		what := "function " + f.QualifiedName()
+		if symbol := function.OperatorSymbol(f.Name); symbol != 0 {
+			what = "operation " + string(rune(symbol))
+		}
+		return nil, cqlerr.Invalidf("Type error: cannot assign result of %s (type %s) to %s (type %s)", what, f.Result, r.Name, r.Type)
 	}
 	args, err := s.prepareEach(t.Args, func(i int) Receiver {
 		parameter := f.Receiver(i)

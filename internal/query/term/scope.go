@@ -2,6 +2,7 @@ package term
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/ebbdb/ebb/internal/backend"
 	"github.com/ebbdb/ebb/internal/cql"
@@ -63,7 +64,12 @@ func (s *Scope) partitionKeyVariables(t *schema.Table) []uint16 {
 // value is known already.
 func (s *Scope) Prepare(t cql.Term, r Receiver) (Term, error) {
 	switch t := t.(type) {
+	case prepared:
+		return t.value, nil
 	case *cql.Constant:
+		if r.Type == types.Timestamp && strings.EqualFold(t.Text, "now") {
+			return s.prepareCall(&cql.Call{Function: cql.Name{Name: "current_timestamp"}}, r)
+		}
 		return prepareConstant(t, r)
 	case *cql.Null:
 		if r.Type == types.Counter {
@@ -88,6 +94,14 @@ func (s *Scope) Prepare(t cql.Term, r Receiver) (Term, error) {
 		return s.prepareHint(t, r)
 	}
 	return nil, fmt.Errorf("unknown kind of term %T", t)
+}
+
+// Spelled returns syntax that prepares to a given term, for values that a statement implies.
+func Spelled(value Term) cql.Term { return prepared{&cql.Marker{}, value} }
+
+type prepared struct {
+	cql.Term
+	value Term
 }
 
 func (s *Scope) prepareHint(t *cql.TypeHint, r Receiver) (Term, error) {

@@ -1,0 +1,167 @@
+package write
+
+import (
+	"math"
+
+	"github.com/ebbdb/ebb/internal/backend"
+	"github.com/ebbdb/ebb/internal/cqlerr"
+	"github.com/ebbdb/ebb/internal/query/layout"
+	"github.com/ebbdb/ebb/internal/query/plan"
+	"github.com/ebbdb/ebb/internal/query/restrict"
+	"github.com/ebbdb/ebb/internal/row"
+)
+
+// step is a modification with its values, and the places that they name.
+type step struct {
+	*modification
+	values []backend.Value
+
+	partitions []row.Key
+	// A statement that addresses rows has either rows or slices of each partition.
+	rows   []restrict.Clustering
+	slices []restrict.Slice
+	stamp  layout.Stamp
+
+	scratch restrict.Scratch
+}
+
+func (s *step) reset() {
+	s.modification, s.values, s.partitions, s.rows, s.slices = nil, nil, nil, nil, nil
+}
+
+func (s *step) bind(c *plan.Call, limits *plan.Limits) (err error) {
+	bound := s.values
+	if c.Values = bound; s.json != nil {
+		if s.values, err = s.json.bind(c); err != nil {
+			return err
+		}
+		c.Values = s.values
+	}
+	if s.partitions, err = s.where.Partitions(c, &s.scratch); err != nil {
+		return err
+	}
+	if s.addressesRows() {
+		if err := s.bindRows(c); err != nil || len(s.rows)+len(s.slices) == 0 {
+			return err
+		}
+	}
+	c.Values = bound
+	s.stamp, err = s.using.bind(c, s.table.Schema, limits)
+	return err
+}
+
+func (s *step) bindRows(c *plan.Call) (err error) {
+	if s.where.IsClusteringRange() {
+		s.slices, err = s.where.Slices(c, &s.scratch)
+		return err
+	}
+	if s.rows, err = s.where.Clusterings(c, &s.scratch); err != nil {
+		return err
+	}
+	for i := range s.rows {
+		size := 0
+		for _, value := range s.rows[i].Values {
+			size += len(value)
+		}
+		if size > math.MaxUint16 {
+			return cqlerr.Invalidf("Key length of %d is longer than maximum of %d", size, math.MaxUint16)
+		}
+	}
+	return nil
+}
+
+// write turns a statement into changes.
+func (x *execution) write(s *step) error {
+	x.call.Values, x.stamp = s.values, s.stamp
+	if s.stamp.Timestamp == row.NoTimestamp || x.conditional {
+		x.stamp.Timestamp = x.timestamp
+	}
+	for _, partition := range s.partitions {
+		if err := x.writePartition(s, partition); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *execution) writePartition(s *step, partition row.Key) error {
+	switch {
+	case s.deletesRows() && x.deletesPartition(s):
+		x.openRow(s.table, x.deletionsKey(partition))
+		x.set(row.DeletionColumn, nil, nil)
+		return x.closeRow()
+	case len(s.regular) > 0 && (len(s.slices) > 0 || !s.addressesRows()), len(s.static) > 0 && len(s.slices) > 0:
+		return cqlerr.Invalidf("Range deletions are not supported for specific columns")
+	case len(s.slices) > 0:
+		return x.deleteSlices(s, partition)
+	case !s.addressesRows():
+		return x.writeStatic(s, partition)
+	}
+	for i := range s.rows {
+		if err := x.writeRow(s, partition, &s.rows[i]); err != nil {
+			return err
+		}
+		if err := x.writeStatic(s, partition); err != nil { // once for each row, as in Cassandra
+			return err
+		}
+	}
+	return nil
+}
+
+// deletesPartition chooses the tombstone for a DELETE of rows. Where a partition has only one row,
+// Cassandra deletes the partition, but the row's own tombstone is cheaper to read past. The two
+// differ only in how they are counted, and in what they spare of a conditional batch.
+func (x *execution) deletesPartition(s *step) bool {
+	if len(s.table.Schema.Clustering) > 0 {
+		return !s.addressesRows()
+	}
+	return x.env.LikeCassandra != nil || x.conditional && x.isBatch
+}
+
+func (x *execution) deleteSlices(s *step, partition row.Key) error {
+	for _, slice := range s.slices {
+		span := row.Span{Start: x.rowKey(partition, slice.Start), End: x.rowKey(partition, slice.End)}
+		x.openRow(s.table, x.deletionsKey(partition))
+		x.cells = append(x.cells, row.NewRangeDeletion(span, x.stamp.Timestamp, x.call.Now))
+		if err := x.closeRow(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *execution) writeRow(s *step, partition row.Key, clustering *restrict.Clustering) error {
+	x.openRow(s.table, x.rowKey(partition, clustering.Key))
+	if s.verb == inserts {
+		x.set(row.MarkerColumn, nil, []byte{})
+	} else if s.deletesRows() {
+		x.set(row.DeletionColumn, nil, nil)
+	}
+	if err := x.runOperations(s.regular); err != nil {
+		return err
+	}
+	if s.spells {
+		x.spell(clustering.Values)
+	}
+	return x.closeRow()
+}
+
+func (x *execution) writeStatic(s *step, partition row.Key) error {
+	if len(s.static) == 0 {
+		return nil
+	}
+	x.openRow(s.table, x.staticKey(partition))
+	if err := x.runOperations(s.static); err != nil {
+		return err
+	}
+	return x.closeRow()
+}
+
+func (w *rowWriter) runOperations(operations []operation) error {
+	for i := range operations {
+		if err := operations[i].run(w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
