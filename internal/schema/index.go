@@ -16,7 +16,8 @@ type Index struct {
 	Target IndexTarget
 	// Class is what followed USING, as Cassandra shows it, or empty for a legacy index.
 	Class string
-	// Options is what followed WITH OPTIONS. None of them changes which rows match.
+	// Options is what followed WITH OPTIONS: case_sensitive, normalize and ascii, each true
+	// or false in any case.
 	Options map[string]string
 }
 

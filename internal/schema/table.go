@@ -58,6 +58,9 @@ func NewTable(def TableDefinition) *Table {
 		t.counter = t.counter || c.Type.Kind == types.KindCounter
 		count[c.Kind]++
 	}
+	for _, d := range t.Dropped { // a counter table stays one when its last counter is dropped
+		t.counter = t.counter || d.Type.Kind == types.KindCounter
+	}
 	rest := t.Columns
 	for kind, stretch := range []*[]*Column{&t.PartitionKey, &t.Clustering, &t.Static, &t.Regular} {
 		*stretch, rest = slices.Clip(rest[:count[kind]]), rest[count[kind]:]
@@ -84,6 +87,16 @@ func (t *Table) ColumnByID(id row.ColumnID) *Column {
 	for _, c := range t.Columns {
 		if c.ID == id {
 			return c
+		}
+	}
+	return nil
+}
+
+// LastDropped returns the column of that name that was dropped last, or nil.
+func (t *Table) LastDropped(name string) *DroppedColumn {
+	for i := len(t.Dropped) - 1; i >= 0; i-- {
+		if t.Dropped[i].Name == name {
+			return &t.Dropped[i]
 		}
 	}
 	return nil
