@@ -42,6 +42,11 @@ func Table(t *schema.Table, likeCassandra bool) storage.TableSpec {
 		BlockSize:    min(o.Compression.ChunkLength(), maxBlockSize),
 		FilterChance: o.BloomFilterFPChance,
 	}
+	for _, c := range t.Columns {
+		if c.Type.IsMultiCell() {
+			spec.Collections = append(spec.Collections, c.ID)
+		}
+	}
 	for _, c := range t.Dropped {
 		spec.Dropped = append(spec.Dropped, c.ID)
 	}

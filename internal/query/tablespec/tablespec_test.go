@@ -66,14 +66,14 @@ func TestCompression(t *testing.T) {
 
 func TestIndexInheritsFromItsTable(t *testing.T) {
 	c := schematest.New(t,
-		"CREATE TABLE t (k int PRIMARY KEY, v int, w int) WITH gc_grace_seconds = 7 AND retention = {'erase_within': 60}",
+		"CREATE TABLE t (k int PRIMARY KEY, v set<int>, w int) WITH gc_grace_seconds = 7 AND retention = {'erase_within': 60}",
 		"ALTER TABLE t DROP w", "CREATE INDEX i ON t (v)")
 	table := c.Table("ks", "t")
 	c = c.With(&schema.Keyspace{Name: "system", Kind: schema.SystemKeyspace, Tables: []*schema.Table{table}}, c.Version)
 
 	base := storage.TableSpec{
 		ID: storage.TableID(table.StorageID), Name: "ks.t", Grace: 7, EraseWithin: 60, KeepMarkers: true,
-		Dropped: []row.ColumnID{row.FirstColumn + 2}, FilterChance: 0.01,
+		Dropped: []row.ColumnID{row.FirstColumn + 2}, Collections: []row.ColumnID{row.FirstColumn + 1}, FilterChance: 0.01,
 		Compaction: compaction.Settings{Threshold: 4, Ratio: 3, MaxRuns: 32, HiddenShare: 0.2},
 	}
 	index := base

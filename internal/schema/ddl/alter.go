@@ -170,9 +170,7 @@ func renameColumns(t *schema.Table, s *cql.AlterTable) (schema.TableDefinition, 
 	for _, r := range s.Renames {
 		c, err := t.LookupColumn(r.From)
 		switch {
-		case err != nil && s.Lenient:
-			continue
-		case err != nil:
+		case err != nil: // Cassandra gives this error under IF EXISTS too
 		case !c.IsPrimaryKey():
 			err = cqlerr.Invalidf("Cannot rename non PRIMARY KEY column %s", c)
 		case t.Column(r.To) != nil || taken[r.To]:

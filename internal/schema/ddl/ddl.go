@@ -142,7 +142,7 @@ func (e *execution) open(object cql.Name) (ks *schema.Keyspace, exists bool, err
 
 func (e *execution) isSystem(keyspace string) bool {
 	ks := e.Catalog.Keyspace(strings.ToLower(keyspace))
-	return ks != nil && ks.Kind == schema.SystemKeyspace
+	return ks != nil && ks.Kind != schema.UserKeyspace
 }
 
 // maxNameLength bounds the name of a keyspace, and of a column with a storage-attached index.
@@ -152,11 +152,9 @@ var word = regexp.MustCompile(`^\w+$`)
 
 // checkKeyspaceName refuses a name that no user's keyspace can have.
 func (e *execution) checkKeyspaceName(name string) error {
-	switch ks := e.Catalog.Keyspace(name); {
+	switch {
 	case e.isSystem(name):
 		return cqlerr.Invalidf("System keyspace '%s' is not user-modifiable", name)
-	case ks != nil && ks.Kind == schema.VirtualKeyspace:
-		return cqlerr.Invalidf("Virtual keyspace '%s' is not user-modifiable", name)
 	case !word.MatchString(name):
 		return cqlerr.Invalidf(`Keyspace name must not be empty and must contain alphanumeric or underscore characters only (got "%s")`, name)
 	case len(name) > maxNameLength:

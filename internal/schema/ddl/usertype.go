@@ -203,7 +203,8 @@ func usesType(columns []*schema.Column, name string) bool {
 // quotedName returns the name of a user type and its keyspace as CQL spells them.
 func quotedName(t *types.Type) string { return cql.Name{Keyspace: t.Keyspace, Name: t.Name}.Quoted() }
 
-// qualified returns syntax with a keyspace on each user type, as Cassandra prints a type that it has resolved.
+// qualified returns syntax as Cassandra prints it once resolved: with a keyspace on each user
+// type, and frozen<> wherever it is implied.
 func qualified(syntax *cql.Type, keyspace string) *cql.Type {
 	t := *syntax
 	if t.Kind == cql.UserType {
@@ -211,7 +212,11 @@ func qualified(syntax *cql.Type, keyspace string) *cql.Type {
 	}
 	t.Args = nil
 	for _, arg := range syntax.Args {
-		t.Args = append(t.Args, qualified(arg, keyspace))
+		inner := *arg
+		if (t.Frozen || t.Kind == cql.TupleType) && arg.Kind != cql.NativeType {
+			inner.Frozen = true
+		}
+		t.Args = append(t.Args, qualified(&inner, keyspace))
 	}
 	return &t
 }
