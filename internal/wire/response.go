@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"bytes"
+
 	"github.com/ebbdb/ebb/internal/backend"
 	"github.com/ebbdb/ebb/internal/cqlerr"
 )
@@ -27,11 +29,20 @@ type Response struct {
 	PagingState      []byte
 	RowCount         int
 	rows             []byte
+
+	last *decodedColumns
 }
 
-// Decode fills r from a frame. Rows without metadata take no allocation.
+type decodedColumns struct {
+	flags   int
+	encoded []byte
+	columns []backend.Column
+}
+
+// Decode fills r from a frame. Rows take no allocation if they come without metadata, or with the
+// same as the last that r decoded, whose Columns they then share.
 func (r *Response) Decode(h Header, body []byte) error {
-	*r = Response{Header: h}
+	*r = Response{Header: h, last: r.last}
 	d := decoder{rest: body, version: h.Version}
 	if h.Flags&FlagTracing != 0 {
 		d.take(16)
@@ -113,9 +124,27 @@ func (r *Response) decodeMetadata(d *decoder) {
 	if flags&metaChanged != 0 {
 		r.ResultMetadataID = d.shortBytes()
 	}
-	if flags&metaNone == 0 {
-		r.Columns = d.columns(flags, r.ColumnCount)
+	if flags&metaNone != 0 {
+		return
 	}
+	if l := r.last; l != nil && l.flags == flags && len(l.columns) == r.ColumnCount && bytes.HasPrefix(d.rest, l.encoded) {
+		d.take(len(l.encoded))
+		r.Columns = l.columns
+		return
+	}
+	start := d.rest
+	if r.Columns = d.columns(flags, r.ColumnCount); d.err == nil {
+		r.last = &decodedColumns{flags, bytes.Clone(start[:len(start)-len(d.rest)]), r.Columns}
+	}
+}
+
+// FirstValue returns the first value of the first row, or nil.
+func (r *Response) FirstValue() []byte {
+	if len(r.rows) == 0 {
+		return nil
+	}
+	d := decoder{rest: r.rows}
+	return d.bytes()
 }
 
 // Rows returns the values of each row. Nil is null.
