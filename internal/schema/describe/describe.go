@@ -5,6 +5,7 @@ package describe
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"github.com/ebbdb/ebb/internal/backend"
 	"github.com/ebbdb/ebb/internal/cql"
@@ -18,8 +19,8 @@ type Env struct {
 	// Keyspace is the connection's keyspace, or empty.
 	Keyspace    string
 	ClusterName string
-	// Token is the node's one token, as system.local shows it.
-	Token string
+	// Tokens are the node's tokens, as system.local shows them.
+	Tokens []string
 }
 
 // Run fills res with a page of the answer to stmt.
@@ -85,7 +86,11 @@ func describeCluster(c *schema.Catalog, env Env, client *backend.Client, res *ba
 		endpoint = "/" + client.Local.String()
 	}
 	endpoints := types.AppendElement(types.AppendCount(nil, 1), []byte(endpoint))
-	res.AppendValue(types.AppendElement(types.AppendElement(types.AppendCount(nil, 1), []byte(env.Token)), endpoints))
+	ownership := types.AppendCount(nil, len(env.Tokens))
+	for _, token := range slices.Sorted(slices.Values(env.Tokens)) {
+		ownership = types.AppendElement(types.AppendElement(ownership, []byte(token)), endpoints)
+	}
+	res.AppendValue(ownership)
 	res.Columns.List = append(res.Columns.List, column("range_ownership", types.Map(types.Text, types.List(types.Text)).Freeze()))
 }
 

@@ -27,7 +27,7 @@ func parse(t *testing.T, text string) cql.Statement {
 func run(t *testing.T, c *schema.Catalog, text, keyspace string, req backend.Request) (backend.Result, error) {
 	t.Helper()
 	var res backend.Result
-	err := describe.Run(c, parse(t, text).(*cql.Describe), describe.Env{Keyspace: keyspace, ClusterName: "Ebb", Token: "0"}, &req, &res)
+	err := describe.Run(c, parse(t, text).(*cql.Describe), describe.Env{Keyspace: keyspace, ClusterName: "Ebb", Tokens: []string{"0"}}, &req, &res)
 	return res, err
 }
 

@@ -41,7 +41,8 @@ func (c *TableClause) Create() (Table, []string, error) {
 	return c.given, c.warnings(), nil
 }
 
-// Alter returns previous with each option of the clause replaced whole, and the warnings that the change draws.
+// Alter returns previous with each option of the clause replaced whole, and the warnings that the
+// change draws. As in Cassandra, the clause is checked against the defaults and not against previous.
 func (c *TableClause) Alter(previous Table) (Table, []string, error) {
 	if err := c.validate(); err != nil {
 		return Table{}, nil, err
@@ -53,9 +54,6 @@ func (c *TableClause) Alter(previous Table) (Table, []string, error) {
 	}
 	t := previous
 	if err := c.setIn(&t); err != nil {
-		return Table{}, nil, err
-	}
-	if err := t.validate(); err != nil {
 		return Table{}, nil, err
 	}
 	return t, append(c.warnings(), t.Retention.removalWarnings(previous.Retention)...), nil
