@@ -127,7 +127,7 @@ func bestMatch(call Call, candidates []*Function) (*Function, error) {
 	var compatible []*Function
 	fits := argumentFits{}
 	for _, f := range candidates {
-		if len(f.Params) != len(call.Args) || call.Receiver != nil && !f.Result.TestAssignment(valueType(call.Receiver)).IsAssignable() {
+		if len(f.Params) != len(call.Args) || call.Receiver != nil && !f.Result.TestAssignment(call.Receiver).IsAssignable() {
 			continue
 		}
 		switch fits.of(call.Args, f) {
@@ -146,14 +146,6 @@ func bestMatch(call Call, candidates []*Function) (*Function, error) {
 	default:
 		return disambiguate(call, compatible)
 	}
-}
-
-// valueType returns the type that functions see a column's values as.
-func valueType(t *types.Type) *types.Type {
-	if t.Kind == types.KindCounter {
-		return types.Bigint
-	}
-	return t
 }
 
 // argumentFits remembers how each argument fits each type. An operator has some ninety overloads over
