@@ -31,9 +31,12 @@ type signature struct {
 }
 
 // failed reports whether Cassandra gave no answer to hold Ebb to: it threw an exception that it did
-// not expect, or ran out of time.
+// not expect, or ran out of time or of room for prepared statements, or another stream changed a schema between two pages of DESCRIBE.
 func failed(a script.Answer) bool {
-	return a.Err != nil && a.Err.Code != cqlerr.Function && a.Err.Code < cqlerr.Syntax && a.Err.Code != cqlerr.Protocol
+	if a.Err == nil || a.Err.Code == cqlerr.Function || a.Err.Code == cqlerr.Protocol {
+		return false
+	}
+	return a.Err.Code < cqlerr.Syntax || a.Err.Code == cqlerr.Unprepared || strings.HasPrefix(a.Err.Message, "The schema has changed since")
 }
 
 func compare(step script.Step, cassandra, ebb script.Answer) signature {
@@ -41,7 +44,7 @@ func compare(step script.Step, cassandra, ebb script.Answer) signature {
 	case failed(cassandra) && !failed(ebb):
 		return signature{}
 	case cassandra.Err != nil && ebb.Err != nil && cassandra.Err.Code == ebb.Err.Code && !failed(ebb):
-		if cassandra.Err.Code == cqlerr.Syntax || message(cassandra) == message(ebb) || javaObject.MatchString(cassandra.Err.Message) {
+		if cassandra.Err.Code == cqlerr.Syntax || script.SameMessage(message(cassandra), message(ebb)) {
 			return signature{}
 		}
 		return signature{Message, gist(cassandra) + " / " + gist(ebb)}
@@ -74,9 +77,7 @@ var (
 	// particulars are the parts of a message or a column's name that vary from one statement to the next.
 	particulars = regexp.MustCompile(`(?i)"[^"]*"|'[^']*'|\S*[0-9<>\[\]{}]\S*|\b(ascii|bigint|blob|boolean|counter|date|decimal|double|` +
 		`duration|float|inet|int|smallint|text|time|timestamp|timeuuid|tinyint|uuid|varint|null|true|false|nan|infinity)\b`)
-	// javaObject is how Java prints an object that has no words for itself.
-	javaObject = regexp.MustCompile(`[\w.$]+@[0-9a-f]{5,8}\b|java\.nio\.\w+\[`)
-	function   = regexp.MustCompile(`[a-z_]+\(| [-+*/%] `)
+	function = regexp.MustCompile(`[a-z_]+\(| [-+*/%] `)
 )
 
 func message(a script.Answer) string { return strings.Join(strings.Fields(a.Err.Message), " ") }

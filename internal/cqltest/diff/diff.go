@@ -16,7 +16,7 @@ import (
 )
 
 // CaseSize is the number of statements in each generated case.
-const CaseSize = 2500
+const CaseSize = 4000
 
 // Config describes a run.
 type Config struct {
@@ -114,6 +114,9 @@ func (r *run) runCase(ctx context.Context, number uint64) (err error) {
 		history = append(history, a)
 		found := compare(a.Step, cassandra, ebb)
 		r.note(a, cassandra, found, history, number)
+		if cassandra.Err != nil && ebb.Err != nil && a.Pause == 0 {
+			history = history[:len(history)-1]
+		}
 		if !mayHaveParted(a, cassandra, ebb, found) {
 			continue
 		}

@@ -95,7 +95,7 @@ func (g *generator) alterType(old *types.Type) {
 		for _, c := range t.columns() {
 			if c.typ.ReferencesUserType(old.Name) {
 				c.typ = c.typ.WithUserType(updated)
-				c.usual = g.values(c.typ, len(c.usual))
+				g.chooseUsual(c)
 			}
 		}
 	}

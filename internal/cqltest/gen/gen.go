@@ -58,6 +58,8 @@ type generator struct {
 	// Of the statement being built.
 	prepared bool
 	sloppy   bool
+	exact    bool // values must have one spelling only
+	batched  bool
 }
 
 // Case returns the actions of one case, which start from an empty keyspace. About n are statements.
@@ -68,7 +70,7 @@ func Case(seed, number uint64, n int) []Action {
 	for statements := len(g.actions); statements < n; {
 		g.closing = statements > n*9/10
 		from := len(g.actions)
-		g.prepared, g.sloppy = g.chance(35), g.chance(18)
+		g.prepared, g.sloppy, g.batched = g.chance(35), g.chance(18), false
 		g.act(pick(g, g.tables...))
 		for _, a := range g.actions[from:] {
 			if a.Kind != Upkeep {

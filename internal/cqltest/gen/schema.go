@@ -33,9 +33,10 @@ type table struct {
 }
 
 type column struct {
-	name  string // as a statement spells it
-	typ   *types.Type
-	usual []value
+	name                  string // as a statement spells it
+	typ                   *types.Type
+	usual                 []value
+	partition, clustering bool
 }
 
 type index struct {
@@ -117,7 +118,9 @@ func (g *generator) newColumn(prefix string, t *types.Type) *column {
 	if g.chance(8) {
 		name = `"` + strings.ToUpper(name) + pick(g, "", " x") + `"`
 	}
-	return &column{name: name, typ: t, usual: g.values(t, 3)}
+	c := &column{name: name, typ: t, partition: prefix == "p", clustering: prefix == "c"}
+	g.chooseUsual(c)
+	return c
 }
 
 func (g *generator) keyColumn(prefix string) *column {

@@ -2,6 +2,7 @@ package gen
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ebbdb/ebb/internal/types"
 )
@@ -41,7 +42,10 @@ func (g *generator) scope(t *table) scope {
 			candidates = t.columns()
 		}
 		for _, c := range some(g, candidates, pick(g, 1, 1, 2)) {
-			s.relations, s.filtering = append(s.relations, g.filter(c)...), true
+			refused := c.typ.Kind == types.KindVector || c.typ.Kind == types.KindUser && !c.typ.Frozen
+			if !refused || g.sloppy {
+				s.relations, s.filtering = append(s.relations, g.filter(c)...), true
+			}
 		}
 	}
 	return s
@@ -50,13 +54,15 @@ func (g *generator) scope(t *table) scope {
 func (g *generator) query(t *table) {
 	s := g.scope(t)
 	var selection, groupBy string
+	perPartition := true
 	switch n := g.rand.IntN(100); {
 	case n < 7:
 		selection, s = g.distinct(t, s)
+		perPartition = false
 	case n < 17:
 		selection, groupBy = g.aggregates(t), g.groupBy(t)
 	case n < 25:
-		selection = g.aggregates(t)
+		selection, perPartition = g.aggregates(t), false
 	case n < 27:
 		selection, groupBy = "*", g.groupBy(t)
 	case n < 50:
@@ -68,7 +74,7 @@ func (g *generator) query(t *table) {
 	if s.byKey && g.chance(30) || g.slip(10) {
 		text += g.orderBy(t)
 	}
-	if g.chance(12) {
+	if perPartition && g.chance(14) || g.slip(5) {
 		text += " PER PARTITION LIMIT " + g.limit()
 	}
 	if g.chance(25) {
@@ -87,6 +93,9 @@ func (g *generator) addQuery(t *table, text string) {
 		if g.chance(8) {
 			a.Pause = g.seconds()
 		}
+	}
+	if strings.Contains(text, " ORDER BY ") && strings.Contains(text, " IN ") && g.chance(70) {
+		a.Page = 0 // rows of several partitions are sorted only without paging
 	}
 	if g.chance(5) {
 		a.Consistency = g.consistency()
@@ -186,7 +195,7 @@ func (g *generator) aggregates(t *table) string {
 // constantQuery applies functions to constants, which reaches types and values that the tables lack.
 func (g *generator) constantQuery(t *table) {
 	typ := g.anyType(1, false)
-	e := g.apply(t, expression{"(" + spell(typ) + ") " + g.term(typ), typ})
+	e := g.apply(t, g.hinted(typ, g.operand(g.value(typ))))
 	if g.chance(30) {
 		e = g.apply(t, e)
 	}

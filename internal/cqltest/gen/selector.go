@@ -80,14 +80,18 @@ func (g *generator) composite(t *table, e expression) expression {
 	other := g.selector(t, 0)
 	switch g.rand.IntN(4) {
 	case 0:
-		return expression{"[" + e.text + ", " + pick(g, e.text, g.term(e.typ)) + "]", types.List(e.typ.Freeze())}
+		return g.hinted(types.List(e.typ.Freeze()), "["+e.text+", "+pick(g, e.text, g.term(e.typ))+"]")
 	case 1:
-		return expression{"{" + e.text + ", " + pick(g, e.text, g.term(e.typ)) + "}", types.Set(e.typ.Freeze())}
+		return g.hinted(types.Set(e.typ.Freeze()), "{"+e.text+", "+pick(g, e.text, g.term(e.typ))+"}")
 	case 2:
-		typ := types.Map(e.typ.Freeze(), other.typ.Freeze())
-		return expression{"(" + spell(typ) + ") {" + e.text + ": " + other.text + "}", typ}
+		return g.hinted(types.Map(e.typ.Freeze(), other.typ.Freeze()), "{"+e.text+": "+other.text+"}")
 	}
 	return expression{"(" + e.text + ", " + other.text + ")", types.Tuple(e.typ, other.typ)}
+}
+
+// hinted mostly gives an expression its type, which Cassandra can seldom infer in a selector.
+func (g *generator) hinted(t *types.Type, text string) expression {
+	return expression{g.maybe(90, "("+spell(t)+") ") + text, t}
 }
 
 // apply returns a function or an operation on e: one that suits its type, but for a slip.
@@ -100,7 +104,7 @@ func (g *generator) apply(t *table, e expression) expression {
 		return call(pick(g, "to_json", "toJson"), types.Text, e.text)
 	case g.chance(4):
 		return g.mask(e)
-	case typ.IsNative() && g.chance(25):
+	case typ.IsNative() && typ != types.Blob && typ != types.Duration && g.chance(25):
 		return g.cast(e)
 	case typ.IsNative() && g.chance(12):
 		return call(asBlob(g, typ), types.Blob, e.text)
@@ -109,20 +113,20 @@ func (g *generator) apply(t *table, e expression) expression {
 	case isTemporal(typ):
 		return g.temporal(e)
 	case typ.IsString():
-		return expression{e.text + " + " + pick(g, e.text, g.term(typ)), typ}
+		return expression{e.text + " + " + pick(g, e.text, g.hinted(typ, g.term(typ)).text, g.term(typ)), typ}
 	case typ == types.Blob:
 		to := pick(g, types.Int, types.Bigint, types.Text, types.ASCII, types.Boolean, types.Smallint, types.Inet)
 		return call(blobAs(g, to), to, e.text)
 	case typ.IsCollection() && (typ.Kind == types.KindList || g.chance(50)):
 		return g.collectionFunction(e)
-	case typ.Kind == types.KindVector:
+	case typ.Kind == types.KindVector && (typ.Elem == types.Float || g.sloppy):
 		return call("similarity_"+pick(g, "cosine", "euclidean", "dot_product"), types.Float, e.text, g.term(typ))
 	}
 	return g.part(e)
 }
 
 func (g *generator) cast(e expression) expression {
-	to := pick(g, types.Text, types.ASCII)
+	to := pick(g, types.Text, types.Text, types.ASCII)
 	switch {
 	case g.slip(50):
 		to = pick(g, types.Natives()...)

@@ -3,6 +3,8 @@ package gen
 import (
 	"encoding/json"
 	"fmt"
+	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,9 +18,13 @@ type value struct {
 	literal string
 	json    string // as INSERT JSON takes it
 	bound   string // in a script's notation
+	same    string // shared by the values that compare equal, such as the decimals 1.0 and 1.00
+	exact   bool   // it must be written just so: see freshValue
 }
 
-func null(t *types.Type) value { return value{t, "null", "null", "null"} }
+func null(t *types.Type) value {
+	return value{typ: t, literal: "null", json: "null", bound: "null", same: "null"}
+}
 
 func (v value) bytes() []byte {
 	b, err := script.Encode(v.typ, json.RawMessage(v.bound))
@@ -43,6 +49,11 @@ func (c constant) value(t *types.Type) value {
 	if v.bound = c.bound; v.bound == "" {
 		v.bound = v.json
 	}
+	v.same = string(v.bytes())
+	if t == types.Decimal {
+		number, _ := new(big.Rat).SetString(c.literal)
+		v.same, v.json = number.String(), jsonString(c.literal)
+	}
 	return v
 }
 
@@ -51,7 +62,7 @@ func (g *generator) value(t *types.Type) value {
 	case types.KindList:
 		return sequence(t, "[", "]", g.values(t.Elem, g.size()))
 	case types.KindSet:
-		return sequence(t, "{", "}", g.values(t.Elem, g.size()))
+		return sequence(t, "{", "}", g.members(t.Elem, g.size(), true))
 	case types.KindVector:
 		return sequence(t, "[", "]", g.values(t.Elem, t.Dimension))
 	case types.KindMap:
@@ -60,6 +71,9 @@ func (g *generator) value(t *types.Type) value {
 		return sequence(t, "(", ")", g.fields(t))
 	case types.KindUser:
 		return g.userValue(t)
+	}
+	if g.exact && t == types.Decimal {
+		return pick(g, plain("0", "1.00", "-1.5", "0.1", "1E+2", "1e-7", "12345678901234567890.123456789")...).value(t)
 	}
 	fresh := func() value { return pick(g, constants(t.Kind)...).value(t) }
 	if g.usual[t.Kind] == nil {
@@ -77,8 +91,35 @@ func (g *generator) values(t *types.Type, n int) []value {
 	return repeat(n, func() value { return g.value(t) })
 }
 
+// members returns up to n elements of a set or keys of a map.
+//
+// Excluded: a literal with two equal keys, or with two spellings of an element. Which of them
+// Cassandra keeps hangs on their addresses in memory.
+func (g *generator) members(t *types.Type, n int, repeats bool) []value {
+	var members []value
+	for _, v := range g.values(t, n) {
+		if i := slices.IndexFunc(members, func(m value) bool { return m.same == v.same }); i < 0 {
+			members = append(members, v)
+		} else if repeats {
+			members = append(members, members[i])
+		}
+	}
+	return members
+}
+
+func sameness(t *types.Type, parts []string) string {
+	if t.Kind == types.KindSet || t.Kind == types.KindMap {
+		parts = slices.Compact(slices.Sorted(slices.Values(parts)))
+	}
+	for len(parts) > 0 && parts[len(parts)-1] == "null" {
+		parts = parts[:len(parts)-1]
+	}
+	return fmt.Sprintf("%q", parts)
+}
+
 func sequence(t *types.Type, open, end string, items []value) value {
 	return value{
+		same:    sameness(t, each(items, func(v value) string { return v.same })),
 		typ:     t,
 		literal: open + commas(each(items, func(v value) string { return v.literal })) + end,
 		json:    "[" + commas(each(items, func(v value) string { return v.json })) + "]",
@@ -87,9 +128,10 @@ func sequence(t *types.Type, open, end string, items []value) value {
 }
 
 func (g *generator) mapValue(t *types.Type) value {
-	var literals, objects, pairs []string
-	for range g.size() {
-		k, v := g.value(t.Key), g.value(t.Elem)
+	var literals, objects, pairs, entries []string
+	for _, k := range g.members(t.Key, g.size(), false) {
+		v := g.value(t.Elem)
+		entries = append(entries, k.same+":"+v.same)
 		key := k.json
 		if !strings.HasPrefix(key, `"`) {
 			key = jsonString(key)
@@ -98,18 +140,21 @@ func (g *generator) mapValue(t *types.Type) value {
 		objects = append(objects, key+": "+v.json)
 		pairs = append(pairs, "["+k.bound+", "+v.bound+"]")
 	}
-	return value{t, "{" + commas(literals) + "}", "{" + commas(objects) + "}", "[" + commas(pairs) + "]"}
+	return value{
+		typ: t, literal: "{" + commas(literals) + "}", json: "{" + commas(objects) + "}", bound: "[" + commas(pairs) + "]",
+		same: sameness(t, entries),
+	}
 }
 
 // fields returns those of a tuple or user type. Some are null, and the last ones may be missing.
 func (g *generator) fields(t *types.Type) []value {
 	fields := each(t.Fields, func(field *types.Type) value {
-		if g.chance(12) {
+		if g.chance(12) && !g.exact {
 			return null(field)
 		}
 		return g.value(field)
 	})
-	if g.chance(10) {
+	if g.chance(10) && !g.exact {
 		return fields[:g.between(1, len(fields))]
 	}
 	return fields
@@ -133,17 +178,25 @@ func (g *generator) term(t *types.Type) string { return g.termFor(g.value(t)) }
 // termFor returns an expression for the value: mostly a literal or a marker.
 func (g *generator) termFor(v value) string {
 	switch {
-	case g.slip(7):
+	case g.slip(7) && !v.exact:
 		return g.wrongTerm(v)
 	case g.prepared && g.chance(70):
 		if v.bound == "null" {
 			return g.marker("null")
 		}
 		return g.bytesMarker(v.bytes())
-	case g.chance(92):
+	case g.chance(92) || v.exact:
 		return v.literal
 	}
 	return g.roundabout(v)
+}
+
+// operand returns a literal or a marker for the value.
+//
+// Excluded: wrong operands. Which overload Cassandra complains of changes from one start to the next.
+func (g *generator) operand(v value) string {
+	v.exact = true
+	return g.termFor(v)
 }
 
 // roundabout returns an expression that is more than a literal or a marker. Its value may be another than v.
@@ -152,12 +205,12 @@ func (g *generator) roundabout(v value) string {
 	switch n := g.rand.IntN(6); {
 	case n == 0:
 		return "(" + spell(t) + ") " + g.termFor(v)
-	case n == 1:
+	case n == 1 && t != types.Counter:
 		return pick(g, "from_json", "fromJson") + "(" + quote(v.json) + ")"
 	case t.IsNumber() && n < 4:
-		return g.termFor(v) + pick(g, " + ", " - ", " * ", " / ", " % ") + pick(g, "1", "2", "0", g.term(t))
+		return g.operand(v) + pick(g, " + ", " - ", " * ", " / ", " % ") + pick(g, "1", "2", "0", g.operand(g.value(t)))
 	case t.Kind == types.KindTimestamp && n < 4:
-		return pick(g, g.termFor(v)+pick(g, " + ", " - ")+g.term(types.Duration), "to_timestamp("+g.term(types.TimeUUID)+")")
+		return pick(g, g.operand(v)+pick(g, " + ", " - ")+g.operand(g.value(types.Duration)), "to_timestamp("+g.term(types.TimeUUID)+")")
 	case t.Kind == types.KindTimeUUID && n < 4:
 		return pick(g, "min_timeuuid(", "maxTimeuuid(") + g.term(types.Timestamp) + ")"
 	case t.IsNative():
@@ -165,7 +218,7 @@ func (g *generator) roundabout(v value) string {
 	case t.Kind == types.KindList:
 		return "[" + g.term(t.Elem) + ", " + g.term(t.Elem) + "]"
 	case t.Kind == types.KindSet:
-		return "{" + g.term(t.Elem) + ", " + g.term(t.Elem) + "}"
+		return "{" + commas(each(g.members(t.Elem, 2, false), g.operand)) + "}"
 	case t.Kind == types.KindMap:
 		return "{" + g.term(t.Key) + ": " + g.term(t.Elem) + "}"
 	case t.Kind == types.KindTuple:

@@ -12,7 +12,29 @@ func (g *generator) columnValue(c *column) value {
 	if g.chance(88) {
 		return pick(g, c.usual...)
 	}
-	return g.value(c.typ)
+	return g.freshValue(c)
+}
+
+// freshValue returns any value for the column.
+//
+// Excluded: two spellings of one clustering value, such as 1.0 and 1.00, or (1) and (1, null).
+// Which of them Cassandra shows hangs on when it flushed.
+func (g *generator) freshValue(c *column) value {
+	g.exact = c.clustering && (holds(c.typ, types.KindDecimal) || holds(c.typ, types.KindTuple) || holds(c.typ, types.KindUser))
+	v := g.value(c.typ)
+	v.exact, g.exact = g.exact, false
+	return v
+}
+
+func (g *generator) chooseUsual(c *column) {
+	c.usual = repeat(3, func() value {
+		for {
+			// No partition key may be empty.
+			if v := g.freshValue(c); len(v.bytes()) > 0 || !c.partition {
+				return v
+			}
+		}
+	})
 }
 
 func (g *generator) columnTerm(c *column) string { return g.termFor(g.columnValue(c)) }

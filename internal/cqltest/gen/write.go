@@ -173,7 +173,7 @@ func (g *generator) insertJSON(m modification) string {
 			text = "null"
 		case g.chance(4) && !strings.HasPrefix(text, `"`):
 			text = jsonString(text)
-		case g.slip(8) && !holds(c.typ, types.KindInet):
+		case g.slip(8) && !holds(c.typ, types.KindInet) && !values[i].exact:
 			text = pick(g, "null", "1", "1.5", "true", `"x"`, `""`, "[]", "[1]", "[null]", "{}", `{"a": 1}`, "99999999999")
 		}
 		members[i] = jsonString(g.name(c)) + ": " + text
@@ -241,7 +241,11 @@ func (g *generator) elementTerm(t *types.Type) string {
 
 func (g *generator) subscript(t *types.Type) string {
 	if t.Kind == types.KindList {
-		return g.termFor(constant{literal: pick(g, "0", "0", "0", "1", "1", "2", "-1")}.value(types.Int))
+		index := pick(g, "0", "0", "0", "1", "1", "2")
+		if g.slip(30) {
+			return g.term(types.Int)
+		}
+		return g.operand(constant{literal: index}.value(types.Int))
 	}
 	return g.term(t.PathType())
 }
@@ -297,14 +301,24 @@ func (g *generator) conditions(m modification, static bool) string {
 	case static && len(m.table.static) > 0:
 		candidates = m.table.static
 	}
-	return clause(" IF ", repeat(pick(g, 1, 1, 1, 2, 3), func() string { return g.condition(pick(g, candidates...)) }))
+	n := pick(g, 1, 1, 1, 2, 3)
+	return clause(" IF ", repeat(n, func() string { return g.condition(pick(g, candidates...), n == 1 && !g.batched) }))
 }
 
-func (g *generator) condition(c *column) string {
+// condition returns one of a statement's conditions.
+//
+// Excluded: a condition that fails with an error when it is tested, unless it is alone. Cassandra
+// tests them in the order of their addresses in memory, and stops at the first that is false.
+func (g *generator) condition(c *column, alone bool) string {
+	if !alone {
+		defer func(sloppy bool) { g.sloppy = sloppy }(g.sloppy)
+		g.sloppy = false
+	}
 	left, t := g.element(c, true)
+	operator := pick(g, " = ", " = ", " = ", " != ", " != ", " != ", " < ", " <= ", " > ", " >= ")
 	operand := func() value {
 		switch {
-		case g.chance(15):
+		case g.chance(15) && (operator == " = " || operator == " != " || g.sloppy):
 			return null(t)
 		case t == c.typ:
 			return g.columnValue(c)
@@ -319,11 +333,12 @@ func (g *generator) condition(c *column) string {
 	case g.slip(5):
 		return left + pick(g, " CONTAINS ", " CONTAINS KEY ") + g.termFor(operand())
 	}
-	return left + pick(g, " = ", " = ", " = ", " != ", " != ", " != ", " < ", " <= ", " > ", " >= ") + g.termFor(operand())
+	return left + operator + g.termFor(operand())
 }
 
 // batch writes to tables that are stamped alike, as one statement or as one BATCH message.
 func (g *generator) batch(t *table) {
+	g.batched = true
 	m := modification{table: t}
 	conditional := t.stamping == byServer && g.chance(50)
 	if conditional || g.chance(50) {
