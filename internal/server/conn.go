@@ -42,6 +42,7 @@ type conn struct {
 	// The rest belongs to the connection's own goroutine.
 	in        *wire.Reader
 	inline    *call // holds the replies since the last flush; nil if there are none
+	reserved  int64 // of the server's budget, for the frame being read
 	ticking   bool  // the read deadline is set
 	heard     bool  // bytes have arrived in this tick
 	inBody    bool
@@ -97,6 +98,7 @@ func (c *conn) serve() {
 
 // finish answers every request that was read, and closes.
 func (c *conn) finish() {
+	c.releaseReserved()
 	c.flush()
 	c.tasks.Wait()
 	c.parked.wait()

@@ -65,14 +65,14 @@ func TestDriver(t *testing.T) {
 
 func checkDriverErrors(t *testing.T, session *gocql.Session, v wire.Version) {
 	run := func(failure string) error { return session.Query("WARN " + failure).Consistency(gocql.Two).Exec() }
-	equal(t, run("exists").(*gocql.RequestErrAlreadyExists).Table, "t")
+	equal(t, as[*gocql.RequestErrAlreadyExists](run("exists")).Table, "t")
 	if v == wire.V3 {
-		equal(t, run("function").(gocql.RequestError).Code(), gocql.ErrCodeInvalid)
-		equal(t, run("tombstones").(*gocql.RequestErrReadTimeout).Consistency, gocql.Two)
+		equal(t, as[gocql.RequestError](run("function")).Code(), gocql.ErrCodeInvalid)
+		equal(t, as[*gocql.RequestErrReadTimeout](run("tombstones")).Consistency, gocql.Two)
 		return
 	}
-	equal(t, run("function").(*gocql.RequestErrFunctionFailure).ArgTypes, []string{"int"})
-	failure := run("tombstones").(*gocql.RequestErrReadFailure)
+	equal(t, as[*gocql.RequestErrFunctionFailure](run("function")).ArgTypes, []string{"int"})
+	failure := as[*gocql.RequestErrReadFailure](run("tombstones"))
 	equal(t, fmt.Sprint(failure.Consistency, failure.BlockFor, failure.NumFailures), "TWO 1 1")
 	if v == wire.V5 {
 		equal(t, failure.ErrorMap, gocql.ErrorMap{"127.0.0.1": 1})
@@ -85,4 +85,12 @@ func TestDriverNegotiatesV5(t *testing.T) {
 	check(session.Query("SELECT request", "a", gocql.UnsetValue).SetKeyspace("other").WithNowInSeconds(9).
 		WithTimestamp(8).PageSize(7).Scan(&got))
 	equal(t, got, `other "a" unset QUORUM SERIAL page=7 timestamp=8 now=9`)
+}
+
+func as[E error](err error) E {
+	e, ok := errors.AsType[E](err)
+	if !ok {
+		panic(fmt.Sprintf("got %#v, want a %T", err, e))
+	}
+	return e
 }

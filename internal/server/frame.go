@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"errors"
-	"runtime"
 
 	"github.com/ebbdb/ebb/internal/backend"
 	"github.com/ebbdb/ebb/internal/cqlerr"
@@ -25,35 +24,44 @@ func (c *conn) handleFrame() error {
 	if c.refuseFatally(h) {
 		return errHangUp
 	}
-	var reserved int64
-	if err = c.check(h); err == nil {
-		err = c.reserveLarge(int64(h.Length), &reserved)
-	}
-	if err != nil {
-		c.call(h).fail(err)
-		return c.in.Skip(h)
-	}
-	defer func() {
-		if reserved > 0 {
-			c.server.requests.release(reserved)
+	refusal := c.check(h)
+	if refusal == nil && h.Length > maxInlineBody {
+		if refusal, err = c.admitLarge(h); err != nil {
+			return err
 		}
-	}()
+	}
+	if refusal != nil {
+		c.call(h).fail(refusal)
+		err = c.in.Skip(h)
+	} else {
+		err = c.handleBody(h)
+	}
+	c.releaseReserved()
+	return err
+}
 
+func (c *conn) handleBody(h wire.Header) error {
 	body, err := c.in.Body(h)
 	if err != nil {
 		return err
 	}
 	x := c.call(h)
+	var refusal error
 	if c.framing.Compressed(h) {
-		body, err = c.expand(x, body, &reserved)
+		body, refusal = c.expand(x, body)
 	}
-	if err == nil {
-		err = c.dispatch(x, body, &reserved)
+	if refusal == nil {
+		refusal = c.dispatch(x, body)
 	}
-	if err != nil {
-		c.call(h).fail(err)
+	if refusal != nil {
+		x.fail(refusal)
 	}
 	return nil
+}
+
+func (c *conn) releaseReserved() {
+	c.server.requests.release(c.reserved)
+	c.reserved = 0
 }
 
 func (c *conn) started() bool { return c.framing.Version != 0 }
@@ -97,33 +105,32 @@ func (c *conn) reportCorruption(err error) {
 	}
 }
 
-// reserveLarge admits a body of the given size. If it is large, reserved rises to cover it.
-func (c *conn) reserveLarge(size int64, reserved *int64) error {
-	switch {
-	case size <= maxInlineBody:
-		return nil
-	case size+wire.HeaderSize > maxFrameSize:
-		return cqlerr.Invalidf("Request is too big: length %d exceeds maximum allowed length %d.", size+wire.HeaderSize, maxFrameSize)
+func checkSize(bodySize int64) error {
+	if size := bodySize + wire.HeaderSize; size > maxFrameSize {
+		return cqlerr.Invalidf("Request is too big: length %d exceeds maximum allowed length %d.", size, maxFrameSize)
 	}
-	return c.reserve(size, reserved)
+	return nil
 }
 
-// reserve raises what a request holds of the server's budget to at least size.
-func (c *conn) reserve(size int64, reserved *int64) error {
-	if size <= *reserved {
-		return nil
+// admitLarge reserves memory for a large body as it arrives, so that a mere header claims none.
+func (c *conn) admitLarge(h wire.Header) (refusal, err error) {
+	refusal = checkSize(int64(h.Length))
+	for size := maxInlineBody; size < int(h.Length) && refusal == nil; size *= 2 {
+		if err := c.in.Await(size); err != nil {
+			return nil, err
+		}
+		refusal = c.server.requests.raise(&c.reserved, int64(min(2*size, int(h.Length))))
 	}
-	err := c.server.requests.reserve(size - *reserved)
-	if err == nil {
-		*reserved = size
-	}
-	return err
+	return refusal, nil
 }
 
-func (c *conn) expand(x *call, body []byte, reserved *int64) ([]byte, error) {
+func (c *conn) expand(x *call, body []byte) ([]byte, error) {
 	size, err := c.framing.Compression.ExpandedSize(body)
 	if err == nil {
-		err = c.reserveLarge(size, reserved)
+		err = checkSize(size)
+	}
+	if err == nil && size > maxInlineBody {
+		err = c.server.requests.raise(&c.reserved, size)
 	}
 	if err == nil {
 		x.body, err = c.framing.Compression.Expand(x.body, body)
@@ -132,13 +139,13 @@ func (c *conn) expand(x *call, body []byte, reserved *int64) ([]byte, error) {
 }
 
 // dispatch handles a message. An error is the answer to it.
-func (c *conn) dispatch(x *call, body []byte, reserved *int64) error {
+func (c *conn) dispatch(x *call, body []byte) error {
 	switch x.header.Opcode {
 	case wire.OpExecute, wire.OpQuery, wire.OpPrepare, wire.OpBatch:
 		if len(body) <= maxInlineBody && x.run(body, true) {
 			return nil
 		}
-		return c.startTask(x, body, reserved)
+		return c.startTask(x, body)
 	case wire.OpOptions:
 		x.ready = x.reply().AppendSupported(x.ready)
 		return nil
@@ -189,52 +196,5 @@ func (s *Server) announce(change backend.SchemaChange) {
 		if c.schemaEvents.Load() {
 			c.out.post(wire.AppendSchemaEvent(nil, c.framing.Version, change))
 		}
-	}
-}
-
-// startTask moves the request that x declined to a goroutine, which takes over its reservation.
-func (c *conn) startTask(x *call, body []byte, reserved *int64) error {
-	if err := c.reserve(int64(len(body))+taskOverhead, reserved); err != nil {
-		return err
-	}
-	task := c.server.newCall(c)
-	task.begin(x.header, x.keyspace)
-	task.body = append(task.body[:0], body...)
-	task.statement = x.statement
-	task.reserved, *reserved = *reserved, 0
-	select {
-	case c.slots <- struct{}{}:
-	default:
-		c.flush()
-		c.slots <- struct{}{}
-	}
-	c.tasks.Add(1)
-	go c.runTask(task)
-	return nil
-}
-
-func (c *conn) runTask(x *call) {
-	defer c.tasks.Done()
-	s := c.server
-
-	// No reply is built while the client is behind with reading, or has gone.
-	c.running <- struct{}{}
-	if c.out.awaitRoom() {
-		s.running <- struct{}{}
-		x.run(x.body, false)
-		<-s.running
-	}
-	s.requests.release(x.reserved)
-	c.parked.add(x.parked, x.position)
-	mustWrite := c.out.enqueue(x.ready)
-	s.recycle(x)
-	<-c.running
-	<-c.slots
-
-	if mustWrite {
-		if len(c.slots) > 0 {
-			runtime.Gosched() // Let the tasks that can run add their replies to this write.
-		}
-		c.out.write()
 	}
 }

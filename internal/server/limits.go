@@ -48,16 +48,30 @@ type budget struct {
 	used  atomic.Int64
 }
 
-func (b *budget) reserve(n int64) error {
-	if b.used.Add(n) > b.limit {
-		b.release(n)
+// raise takes enough for a request that holds *held to hold size. A quarter is kept for small
+// requests, so that large ones cannot shut everybody out.
+func (b *budget) raise(held *int64, size int64) error {
+	if size <= *held {
+		return nil
+	}
+	limit := b.limit
+	if size > maxInlineBody+taskOverhead {
+		limit -= limit / 4
+	}
+	if b.used.Add(size-*held) > limit {
+		b.release(size - *held)
 		return cqlerr.New(cqlerr.Overloaded,
 			"Request breached global limit on bytes in flight (%d). Server is overloaded; try again later", b.limit)
 	}
+	*held = size
 	return nil
 }
 
-func (b *budget) release(n int64) { b.used.Add(-n) }
+func (b *budget) release(n int64) {
+	if n != 0 {
+		b.used.Add(-n)
+	}
+}
 
 // maxPooled is the capacity over which a buffer is left to the garbage collector.
 const maxPooled = 2 << 20

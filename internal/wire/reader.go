@@ -50,10 +50,14 @@ func (r *Reader) Header() (Header, error) {
 // next call of any method.
 func (r *Reader) Body(h Header) ([]byte, error) {
 	body, err := r.in.next(int(h.Length))
-	if len(r.in.data) > 2*maxBuffer {
-		r.in.release()
-	}
+	r.dropLargeBuffer()
 	return body, err
+}
+
+// Await returns when the first n bytes of the body have arrived. Body or Skip must still follow.
+func (r *Reader) Await(n int) error {
+	_, err := r.in.peek(n)
+	return err
 }
 
 // Skip discards the body that follows h, without holding it in memory.
@@ -65,7 +69,14 @@ func (r *Reader) Skip(h Header) error {
 		}
 		left -= n
 	}
+	r.dropLargeBuffer()
 	return nil
+}
+
+func (r *Reader) dropLargeBuffer() {
+	if len(r.in.data) > 2*maxBuffer {
+		r.in.release()
+	}
 }
 
 // Release gives up the memory that holds no unread input.
