@@ -21,7 +21,7 @@ import (
 
 func main() {
 	cfg := diff.Config{StartEbb: cqltest.Start}
-	flag.StringVar(&cfg.Cassandra, "cassandra", "127.0.0.1:19042", "the address of a Cassandra in which keyspaces may be made and dropped")
+	flag.StringVar(&cfg.Cassandra, "cassandra", cqltest.Cassandra(), "the address of a Cassandra in which keyspaces may be made and dropped")
 	flag.Uint64Var(&cfg.Seed, "seed", 1, "the same seed gives the same statements")
 	flag.IntVar(&cfg.Statements, "count", 20000, fmt.Sprintf("how many statements to send, in cases of %d", diff.CaseSize))
 	flag.Uint64Var(&cfg.First, "first", 0, "the number of the first case")

@@ -52,7 +52,7 @@ func compare(step script.Step, cassandra, ebb script.Answer) signature {
 		return signature{}
 	case cassandra.Err != nil || ebb.Err != nil || cassandra.Kind != ebb.Kind || cassandra.Change != ebb.Change:
 		return signature{Outcome, gist(cassandra) + " / " + gist(ebb)}
-	case !slices.EqualFunc(cassandra.Columns, ebb.Columns, func(a, b backend.Column) bool { return a.Name == b.Name }):
+	case !slices.EqualFunc(cassandra.Columns, ebb.Columns, func(a, b backend.Column) bool { return script.Steady(a.Name) == script.Steady(b.Name) }):
 		return signature{aspect: Names}
 	case !sameColumns(cassandra.Columns, ebb.Columns):
 		return signature{Types, "of columns"}
@@ -70,7 +70,10 @@ func compare(step script.Step, cassandra, ebb script.Answer) signature {
 }
 
 func sameColumns(a, b []backend.Column) bool {
-	return slices.EqualFunc(a, b, func(a, b backend.Column) bool { return reflect.DeepEqual(a, b) })
+	return slices.EqualFunc(a, b, func(a, b backend.Column) bool {
+		a.Name, b.Name = script.Steady(a.Name), script.Steady(b.Name)
+		return reflect.DeepEqual(a, b)
+	})
 }
 
 var (

@@ -29,7 +29,7 @@ const messageLimit = 200
 // Lines returns the answer as a script records it, with or without @types.
 func (a Answer) Lines(withTypes bool) []string {
 	var lines []string
-	add := func(line string) { lines = append(lines, strings.ReplaceAll(line, a.keyspace, "ks")) }
+	add := func(line string) { lines = append(lines, Steady(strings.ReplaceAll(line, a.keyspace, "ks"))) }
 	if a.Err != nil {
 		message := []rune(strings.Join(strings.Fields(a.Err.Message), " "))
 		add(fmt.Sprintf("error 0x%04x: %s", int32(a.Err.Code), string(message[:min(len(message), messageLimit)])))

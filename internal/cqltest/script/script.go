@@ -161,27 +161,3 @@ func (s Step) String() string {
 	}
 	return b.String()
 }
-
-// Matches reports whether the lines are the recorded answer. A syntax error need only be one:
-// Cassandra's are worded by its parser generator.
-func (s Step) Matches(got []string) bool {
-	const syntaxError = "error 0x2000:"
-	return slices.EqualFunc(s.Want, got, func(want, got string) bool {
-		if strings.HasPrefix(want, syntaxError) {
-			return strings.HasPrefix(got, syntaxError)
-		}
-		return want == got || strings.HasPrefix(want, "error ") && SameMessage(want, got)
-	})
-}
-
-// unsteady matches where a message of Cassandra's starts to vary from one run to the next: at a list
-// of overloads, which is in no order, or where Java prints an object's address or a buffer's state.
-var unsteady = regexp.MustCompile(`signatures: |[\w.$]+@[0-9a-f]{5,8}\b|java\.nio\.\w+\[`)
-
-// SameMessage reports whether an error's message is Cassandra's, as far as that is always the same.
-func SameMessage(cassandra, other string) bool {
-	if at := unsteady.FindStringIndex(cassandra); at != nil {
-		return strings.HasPrefix(other, cassandra[:at[0]])
-	}
-	return cassandra == other
-}

@@ -1,0 +1,46 @@
+//go:build interop
+
+// Package interop_test holds the tests that need Cassandra, started by scripts/cassandra, or Python.
+package interop_test
+
+import (
+	"net"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/ebbdb/ebb/internal/cqltest"
+	"github.com/ebbdb/ebb/internal/cqltest/diff"
+)
+
+// runScripts runs every script through the Python driver.
+func runScripts(t *testing.T, address, timeMode string) {
+	files, err := filepath.Glob("../../testdata/cases/*.cases")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no scripts found: %v", err)
+	}
+	_, port, _ := net.SplitHostPort(address)
+	args := append([]string{"../../scripts/cqlcases.py", "--port", port, "--time", timeMode}, files...)
+	if out, err := exec.CommandContext(t.Context(), "python3", args...).CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}
+
+func TestScriptsHoldCassandrasAnswers(t *testing.T) { runScripts(t, cqltest.Cassandra(), "request") }
+
+func TestScriptsInRequestTime(t *testing.T) { runScripts(t, cqltest.Serve(t, false, false), "request") }
+
+func TestScriptsInServerTime(t *testing.T) { runScripts(t, cqltest.Serve(t, true, false), "server") }
+
+func TestGeneratedStatements(t *testing.T) {
+	const statements = 10 * diff.CaseSize
+	report, err := diff.Run(t.Context(), diff.Config{
+		Cassandra: cqltest.Cassandra(), StartEbb: cqltest.Start, Seed: 1, Statements: statements, Streams: 4, Replays: 20,
+	})
+	if err != nil {
+		t.Error(err)
+	}
+	if t.Log("\n", report); len(report.Differences) > 0 || report.Statements() < statements/2 {
+		t.Errorf("Ebb and Cassandra differ, or too little was compared:\n%s", report.Script())
+	}
+}
