@@ -113,9 +113,10 @@ const maxShown = 200
 // shown returns the current token as an error quotes it.
 func (p *parser) shown() string {
 	text := p.tok.text
-	if p.tok.kind == endToken {
+	switch p.tok.kind {
+	case endToken:
 		return "<EOF>"
-	} else if p.tok.kind == stringToken {
+	case stringToken:
 		text = p.tok.unquoted()
 	}
 	if len(text) > maxShown {

@@ -173,9 +173,9 @@ func TestTerms(t *testing.T) {
 		"P1Dx()":                     "p1dx()",
 		"(frozen<list<ks.u>>)[]":     "",
 		"(int)(u)-1":                 "",
-		"('a') - 1":                  `system."_substract"(('a'), 1)`,
+		"('a') / 1":                  `system."_divide"(('a'), 1)`,
 		"1 + 2 * 3 % - 4":            `system."_add"(1, system."_modulo"(system."_multiply"(2, 3), system."_negate"(4)))`,
-		"1 - 2 - 3":                  `system."_substract"(system."_substract"(1, 2), 3)`,
+		"1 + 2 + 3":                  `system."_add"(system."_add"(1, 2), 3)`,
 		"CAST(1 AS Text)":            "system.cast_as_text(1)",
 	} {
 		if want == "" {

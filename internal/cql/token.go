@@ -103,7 +103,6 @@ func (t *token) constant() (Constant, bool) {
 			return Constant{FloatConstant, "NaN"}, true
 		}
 		return Constant{FloatConstant, "-Infinity"}, true
-	default:
 	}
 	return Constant{}, false
 }
