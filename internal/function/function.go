@@ -16,7 +16,7 @@ const keyspace = "system"
 // Names that callers need to build or recognise a call.
 const (
 	Add       = "_add"
-	Subtract  = "_substract"
+	Subtract  = "_substract" //nolint:misspell // Cassandra's spelling, which clients see.
 	Multiply  = "_multiply"
 	Divide    = "_divide"
 	Modulo    = "_modulo"

@@ -86,6 +86,9 @@ func (t *Type) className(insideFrozen bool) string {
 // NativeByClass returns the native type with the Java class name, with or without its package, or nil.
 func NativeByClass(class string) *Type {
 	class = strings.TrimPrefix(class, classPackage)
+	if class == "LegacyTimeUUIDType" { // what some of Cassandra's functions return
+		return TimeUUID
+	}
 	for _, t := range Natives() {
 		if kinds[t.Kind].class == class {
 			return t

@@ -13,7 +13,7 @@ import (
 
 // Both patterns capture year, month, day, hour, minute, second, fraction and zone.
 var (
-	dateTimePattern = regexp.MustCompile(`^\+?(\d{1,9})-(\d{1,9})-(\d{1,9})[T ](\d{1,9}):(\d{1,9})(?::(\d{1,9})(?:\.(\d{0,9}))?)?(.*)$`)
+	dateTimePattern = regexp.MustCompile(`^(\d{1,9})-(\d{1,9})-(\d{1,9})[T ](\d{1,9}):(\d{1,9})(?::(\d{1,9})(?:\.(\d{0,9}))?)?(.*)$`)
 	dateOnlyPattern = regexp.MustCompile(`^` + isoDate + `()()()()(.*)$`)
 )
 
@@ -71,7 +71,10 @@ func inZone(wall time.Time, zone *time.Location) time.Time {
 }
 
 var (
-	offsetPattern = regexp.MustCompile(`^(?: ?| UTC| UT| GMT)([+-])(\d\d)(?::?(\d\d)(?::(\d\d))?)?$`)
+	offsetPatterns = [...]*regexp.Regexp{
+		regexp.MustCompile(`^ ?([+-])(\d\d)(?::?(\d\d))?()$`),
+		regexp.MustCompile(`^ (?:UTC|UT|GMT)?([+-])(\d\d):(\d\d)(?::(\d\d))?$`),
+	}
 	regionPattern = regexp.MustCompile(`^ [A-Z][\w+/-]*$`)
 )
 
@@ -80,7 +83,11 @@ func parseZone(text string) *time.Location {
 	if text == "" || text == "Z" || text == " Z" || text == " UT" {
 		return time.UTC
 	}
-	if m := offsetPattern.FindStringSubmatch(text); m != nil {
+	for _, pattern := range offsetPatterns {
+		m := pattern.FindStringSubmatch(text)
+		if m == nil {
+			continue
+		}
 		seconds := (atoi(m[2])*60+atoi(m[3]))*60 + atoi(m[4])
 		if seconds > 18*60*60 || atoi(m[3]) > 59 || atoi(m[4]) > 59 {
 			return nil
@@ -99,7 +106,8 @@ func parseZone(text string) *time.Location {
 }
 
 // regionOf returns the region that Java takes a common abbreviation for. It then follows that
-// region's summer time, whichever of the two abbreviations was written.
+// region's summer time, whichever of the two abbreviations was written. Those that Java
+// misreads, such as BST for Bougainville and IST for Iceland, are better refused.
 func regionOf(name string) string {
 	switch name {
 	case "PST", "PDT":
@@ -114,6 +122,14 @@ func regionOf(name string) string {
 		return "Europe/Paris"
 	case "EET", "EEST":
 		return "Europe/Bucharest"
+	case "AKST", "AKDT":
+		return "America/Anchorage"
+	case "MSK":
+		return "Europe/Moscow"
+	case "KST":
+		return "Asia/Seoul"
+	case "NZST", "NZDT":
+		return "Pacific/Auckland"
 	case "JST":
 		return "Asia/Tokyo"
 	case "AEST", "AEDT":

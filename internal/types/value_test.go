@@ -13,7 +13,7 @@ func TestFormatParsesBack(t *testing.T) {
 		for _, typ := range Natives() {
 			v := drawValue(t, typ, false)
 			if typ == Timestamp {
-				v = AppendBigint(nil, rapid.Int64Min(-62135596800000).Draw(t, "from the year 1"))
+				v = AppendBigint(nil, rapid.Int64Range(-62135596800000, 253402300799999).Draw(t, "years 1 to 9999"))
 			}
 			if got, err := typ.Parse(typ.Format(v)); err != nil || !bytes.Equal(got, v) {
 				t.Fatalf("%s: %x is written %q, which reads as %x, %v", typ, v, typ.Format(v), got, err)
