@@ -41,6 +41,15 @@ type State struct {
 	Trusted, DoubtEnds Instant
 }
 
+// Update returns the state with the time and timestamp of a later one that lacks the rest. It
+// ignores a jump, which the clock must then find again for itself, and doubt.
+func (s State) Update(later State) State {
+	if later.Time-s.Time <= jump {
+		s.Time, s.Timestamp = max(s.Time, later.Time), max(s.Timestamp, later.Timestamp)
+	}
+	return s
+}
+
 // Clock is safe for concurrent use.
 type Clock struct {
 	wall   func() time.Time

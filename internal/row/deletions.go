@@ -152,14 +152,13 @@ func DropSuperseded(cells []Cell) []Cell {
 	return keep(cells, func(c *Cell) bool { return !d.Supersedes(c) })
 }
 
-// RangesIn counts the stretches of deleted rows that overlap a span, leaving out those that the
-// deletion of the whole partition, at the given timestamp, covers.
-func (d Deletions) RangesIn(partition Key, span Span, after Timestamp) int {
+// RangesIn counts the stretches of deleted rows that overlap a span.
+func (d Deletions) RangesIn(partition Key, span Span) int {
 	n := 0
 	var start, end Key
 	for _, r := range d.ranges {
 		start, end = append(append(start[:0], partition...), r.start...), append(append(end[:0], partition...), r.end...)
-		if r.timestamp > after && span.EndsAfter(start) && bytes.Compare(end, span.Start) > 0 {
+		if span.EndsAfter(start) && bytes.Compare(end, span.Start) > 0 {
 			n++
 		}
 	}

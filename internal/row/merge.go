@@ -124,13 +124,25 @@ func DropColumns(cells []Cell, columns []ColumnID) []Cell {
 }
 
 // KeepLive removes, in place, the cells that are dead at now. It leaves none if the row does not
-// exist then: a row exists while its marker or any of its columns is live.
+// exist then.
 func KeepLive(cells []Cell, now Time) []Cell {
-	cells = keep(cells, func(c *Cell) bool { return c.Live(now) })
-	if len(cells) > 0 && cells[0].Column == SpellingColumn && cells[len(cells)-1].Column == SpellingColumn {
+	if cells = keep(cells, func(c *Cell) bool { return c.Live(now) }); !Exists(cells) {
 		return cells[:0]
 	}
 	return cells
+}
+
+// Exists reports whether live cells make a row: they do if its marker or any column is among them.
+func Exists(live []Cell) bool {
+	return len(live) > 0 && (live[0].Column != SpellingColumn || live[len(live)-1].Column != SpellingColumn)
+}
+
+// Size estimates the bytes that a row takes in a file, without its key.
+func Size(cells []Cell) (size int) {
+	for i := range cells {
+		size += cells[i].Size()
+	}
+	return size
 }
 
 // keep is slices.DeleteFunc inverted, without a copy of each cell for the call.

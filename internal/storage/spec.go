@@ -1,8 +1,15 @@
 package storage
 
 import (
+	"cmp"
+	"encoding/hex"
+
+	"github.com/cockroachdb/pebble/v2/sstable"
+
 	"github.com/ebbdb/ebb/internal/row"
+	"github.com/ebbdb/ebb/internal/storage/bucket"
 	"github.com/ebbdb/ebb/internal/storage/compaction"
+	"github.com/ebbdb/ebb/internal/storage/datafile"
 )
 
 // TableID names a table for as long as it exists. A table that is dropped and created again
@@ -43,3 +50,41 @@ const (
 	NoCompression
 	StrongCompression
 )
+
+// String returns the name of the table's directory.
+func (id TableID) String() string { return hex.EncodeToString(id[:]) }
+
+func (s *TableSpec) reclaim(now row.Time) row.Reclaim {
+	grace := s.Grace
+	if s.EraseWithin > 0 {
+		grace = min(grace, s.EraseWithin/2)
+	}
+	return row.Reclaim{Now: now, Grace: row.Time(grace), KeepMarkers: s.KeepMarkers}
+}
+
+func (s *TableSpec) scheme(now row.Time) bucket.Scheme {
+	return bucket.Scheme{Reclaim: s.reclaim(now), Window: s.Compaction.Window, TicksPerSecond: s.Compaction.TicksPerSecond}
+}
+
+const (
+	defaultFileSize     = 256 << 20
+	defaultBlockSize    = 8 << 10
+	defaultFilterChance = 0.01
+)
+
+// format returns how to write a file of a class. The dead stay long and are seldom read, so they
+// get the strongest compression.
+func (s *TableSpec) format(class bucket.Class) datafile.Format {
+	f := datafile.Format{
+		Compression:  sstable.FastestCompression,
+		BlockSize:    cmp.Or(s.BlockSize, defaultBlockSize),
+		FilterChance: cmp.Or(s.FilterChance, defaultFilterChance),
+	}
+	switch {
+	case s.Compression == NoCompression:
+		f.Compression = sstable.NoCompression
+	case s.Compression == StrongCompression, class >= bucket.Dead:
+		f.Compression = sstable.ZstdCompression
+	}
+	return f
+}

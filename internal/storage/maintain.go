@@ -1,0 +1,207 @@
+package storage
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ebbdb/ebb/internal/row"
+	"github.com/ebbdb/ebb/internal/storage/bucket"
+	"github.com/ebbdb/ebb/internal/storage/compaction"
+	"github.com/ebbdb/ebb/internal/storage/memtable"
+)
+
+// upkeep is what maintenance remembers of a run. After a restart it finds it all out again.
+type upkeep struct {
+	// since is when the run was written, or first seen.
+	since row.Time
+	// A held run was last found to hide values in these. It stays until one of them changes.
+	hiddenRuns      []*run
+	hiddenMemtables []*memtable.Memtable
+
+	hiddenShare float64
+	sampledAt   int64 // the table's rows in other runs when that was measured, plus one
+	swept       bool  // an erasure sweep has checked it against every older run
+}
+
+// restTime is the seconds for which a run is left alone after it is written, unless its time has
+// come. Under a stream of overwrites, what is a fifth hidden now is wholly so a little later.
+const restTime = 60
+
+func (r *run) rested(now row.Time) bool {
+	if r.upkeep.since == 0 || r.upkeep.since > now {
+		r.upkeep.since = now
+	}
+	return now-r.upkeep.since >= restTime
+}
+
+// maintenance is one step of work on a table's runs, done with the work lock.
+type maintenance struct {
+	*Table
+	spec    *TableSpec
+	reclaim row.Reclaim
+	// runs are the table's. They stay open, since only the holder of the work lock removes any.
+	runs []*run
+}
+
+func (t *Table) maintenance() maintenance {
+	spec := t.spec.Load()
+	return maintenance{t, spec, spec.reclaim(t.engine.clock.ReclaimTime()), t.version.Load().runs}
+}
+
+// maintain does the most pressing job that is due, and reports whether there was one.
+func (t *Table) maintain() (bool, error) {
+	if err := t.usable(); err != nil {
+		return false, err
+	}
+	m := t.maintenance()
+	for _, step := range []func() (bool, error){m.sweep, m.dropDead, m.cutOverdue, m.mergeRuns, m.cleanHidden} {
+		if worked, err := step(); worked || err != nil {
+			return worked, err
+		}
+	}
+	return false, nil
+}
+
+// dropDead unlinks a run that is wholly past its grace. If it hides something, it is cut down to
+// the cells that do, and those are held.
+func (m maintenance) dropDead() (bool, error) {
+	v := m.acquire()
+	defer v.unref()
+	// The oldest values go first, since the others may hide them.
+	for _, r := range slices.SortedStableFunc(slices.Values(m.runs), func(a, b *run) int {
+		return cmp.Compare(a.summary.OldestValue, b.summary.OldestValue)
+	}) {
+		if r.summary.PurgeTime(m.reclaim) > m.reclaim.Now || r.stillHeld(v) {
+			continue
+		}
+		for _, other := range sourcesOf(v.memtables, without(v.runs, []*run{r})) {
+			hides, err := m.hidesAny(r, other)
+			if err != nil {
+				return false, err
+			}
+			if hides && r.upkeep.held() && !r.rested(m.reclaim.Now) {
+				r.upkeep.hold([]*source{&other}) // not worth rewriting again so soon
+				return true, nil
+			}
+			if hides {
+				return true, m.rewrite([]*run{r}, rewriteOptions{mostRuns: 1, reclaims: true})
+			}
+		}
+		return true, m.commit(edit{removed: []*run{r}, count: func(n *Totals) { n.BytesDroppedUnread += r.size }})
+	}
+	return false, nil
+}
+
+func (u *upkeep) held() bool { return len(u.hiddenRuns)+len(u.hiddenMemtables) > 0 }
+
+func (u *upkeep) hold(hidden []*source) {
+	u.hiddenRuns, u.hiddenMemtables = nil, nil
+	for _, s := range hidden {
+		if s.run != nil {
+			u.hiddenRuns = append(u.hiddenRuns, s.run)
+		} else {
+			u.hiddenMemtables = append(u.hiddenMemtables, s.memtable)
+		}
+	}
+}
+
+func (r *run) stillHeld(v *version) bool {
+	u := &r.upkeep
+	return u.held() && len(without(u.hiddenRuns, v.runs))+len(without(u.hiddenMemtables, v.memtables)) == 0
+}
+
+// cutOverdue rewrites a run whose expired values, or dropped columns, cannot wait for the rest.
+func (m maintenance) cutOverdue() (bool, error) {
+	for _, r := range m.runs {
+		if r.summary.Overdue(m.reclaim.Now) || r.droppedColumns < len(m.spec.Dropped) {
+			return true, m.rewrite([]*run{r}, rewriteOptions{mostRuns: m.room(), reclaims: true})
+		}
+	}
+	return false, nil
+}
+
+// room returns into how many runs one may be split.
+func (m maintenance) room() int { return min(max(compaction.MaxRuns-len(m.runs)+1, 2), 8) }
+
+func (m maintenance) mergeRuns() (bool, error) {
+	described := make([]compaction.Run, len(m.runs))
+	for i, r := range m.runs {
+		described[i] = compaction.Run{Summary: &r.summary, Size: r.size}
+	}
+	var inputs []*run
+	for _, i := range compaction.Pick(described, m.spec.Compaction, m.reclaim) {
+		inputs = append(inputs, m.runs[i])
+	}
+	if inputs == nil {
+		return false, nil
+	}
+	return true, m.rewrite(inputs, rewriteOptions{mostRuns: 1})
+}
+
+type rewriteOptions struct {
+	mostRuns int
+	// clean also removes what the table's other runs hide.
+	clean bool
+	// reclaims counts what the rewrite saves as expired data.
+	reclaims bool
+}
+
+// rewrite replaces runs with what must be kept of them. It is called with the work lock.
+func (t *Table) rewrite(inputs []*run, options rewriteOptions) error {
+	v := t.acquire()
+	defer v.unref()
+	others := without(v.runs, inputs)
+	j := job{
+		table: t, inputs: sourcesOf(nil, inputs), summary: bucket.NewSummary(),
+		mostRuns: options.mostRuns, gate: newGate(sourcesOf(v.memtables, others)),
+	}
+	defer j.gate.close()
+	for _, r := range inputs {
+		j.summary.Include(&r.summary)
+	}
+	if options.clean {
+		j.hiding = sourcesOf(nil, others)
+	}
+	added, err := j.run()
+	if err != nil {
+		return err
+	}
+	for _, r := range added {
+		r.upkeep.since = j.reclaim.Now
+		if r.summary.First().Class == bucket.Held {
+			r.upkeep.hold(j.gate.hidden)
+		}
+	}
+	return t.commit(edit{added: added, removed: inputs, count: func(n *Totals) {
+		n.BytesRewritten += sizeOf(added)
+		if options.reclaims {
+			n.BytesExpiredByRewrite += max(sizeOf(inputs)-sizeOf(added), 0)
+		}
+	}})
+}
+
+// Compact flushes tables and rewrites each whole, so that its files hold only what they must.
+// It also vouches for the clock, after a jump.
+func (e *Engine) Compact(tables ...*Table) error {
+	e.clock.Trust()
+	if err := e.Flush(tables...); err != nil {
+		return err
+	}
+	for _, t := range tables {
+		if err := t.compact(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Table) compact() error {
+	defer t.interrupt()()
+	if err := t.usable(); err != nil {
+		return err
+	}
+	if runs := t.version.Load().runs; len(runs) > 0 {
+		return t.rewrite(runs, rewriteOptions{mostRuns: compaction.MaxRuns * 3 / 4})
+	}
+	return nil
+}

@@ -1,0 +1,189 @@
+package memtable
+
+import (
+	"bytes"
+	"math"
+	"sort"
+
+	"github.com/ebbdb/ebb/internal/row"
+	"github.com/ebbdb/ebb/internal/storage/commitlog"
+)
+
+// Cursor walks the rows of a span. It takes them a batch at a time, so that it never holds the
+// memtable's lock for long, and finds its place again by key.
+type Cursor struct {
+	table    *Memtable
+	snapshot commitlog.Position
+	liveAt   row.Time
+	reverse  bool
+
+	span  row.Span // what is left to fetch
+	start row.Key  // backs span.Start
+	done  bool
+
+	arena arena
+	batch []entry
+	limit int // of the next batch
+	at    int
+}
+
+// Batches grow, since most reads want few rows.
+const (
+	minBatch = 16
+	maxBatch = 512
+)
+
+// Open readies c to read a memtable. It may skip rows that have nothing live at liveAt.
+func (c *Cursor) Open(t *Memtable, snapshot commitlog.Position, liveAt row.Time) {
+	c.table, c.snapshot, c.liveAt = t, snapshot, liveAt
+}
+
+// Close lets go of the memtable.
+func (c *Cursor) Close() { c.table, c.arena, c.span = nil, nil, row.Span{} }
+
+// Err is always nil.
+func (c *Cursor) Err() error { return nil }
+
+// Seek returns the first key of a span, or the last in reverse, or nil if it has none.
+func (c *Cursor) Seek(span row.Span, reverse bool) row.Key {
+	c.span, c.reverse, c.done = span, reverse, false
+	c.batch, c.at, c.limit = c.batch[:0], -1, minBatch
+	return c.Next()
+}
+
+// Next returns the next key, or nil.
+func (c *Cursor) Next() row.Key {
+	for {
+		if c.at++; c.at >= len(c.batch) && !c.fetch() {
+			return nil
+		}
+		e := &c.batch[c.at]
+		if e.head = c.arena.visible(e.head, c.snapshot); e.head != 0 {
+			return c.arena.key(e.key)
+		}
+	}
+}
+
+// AddTo merges the current row into m.
+func (c *Cursor) AddTo(m *row.Merger) error { return c.arena.addTo(m, c.batch[c.at].head) }
+
+func (c *Cursor) fetch() bool {
+	if c.batch, c.at = c.batch[:0], 0; c.done {
+		return false
+	}
+	if prefix := c.span.Partition(); prefix != nil {
+		c.fetchPartition(prefix)
+	} else {
+		c.fetchShards()
+	}
+	if c.done = !c.full(); c.done {
+		return len(c.batch) > 0
+	}
+	c.limit = min(4*c.limit, maxBatch)
+	if last := c.arena.key(c.batch[len(c.batch)-1].key); c.reverse {
+		c.span.End = last
+	} else {
+		c.start = append(append(c.start[:0], last...), 0)
+		c.span.Start = c.start
+	}
+	return true
+}
+
+func (c *Cursor) full() bool { return len(c.batch) >= c.limit }
+
+// each visits the numbers from start up to end, in the cursor's direction, until the batch is full.
+func (c *Cursor) each(start, end int, visit func(int)) {
+	for n := 0; n < end-start && !c.full(); n++ {
+		if c.reverse {
+			visit(end - 1 - n)
+		} else {
+			visit(start + n)
+		}
+	}
+}
+
+// dead reports whether rows may be skipped, given their latest expiry and their last write.
+// The expiry is that of the newest versions, which an older snapshot does not see.
+func (c *Cursor) dead(liveUntil row.Time, written commitlog.Position) bool {
+	return c.liveAt != row.Always && liveUntil <= c.liveAt && written <= c.snapshot
+}
+
+func (c *Cursor) fetchPartition(prefix row.Key) {
+	c.table.mu.RLock()
+	defer c.table.mu.RUnlock()
+	c.arena = c.table.arena
+	if part := c.table.findPartition(prefix); part != nil {
+		c.addPartition(part, true)
+	}
+}
+
+func (c *Cursor) fetchShards() {
+	low, high := boundToken(c.span.Start), row.Token(math.MaxInt64)
+	if c.span.End != nil {
+		high = boundToken(c.span.End)
+	}
+	t := c.table
+	c.each(shardNumber(low), shardNumber(high)+1, func(n int) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		s := &t.partitions.shards[n]
+		if c.arena = t.arena; c.dead(s.liveUntil, 0) { // a shard's expiry never falls
+			return
+		}
+		t.sort(s)
+		start := sort.Search(len(s.members), func(i int) bool { return s.members[i].token >= low })
+		end := sort.Search(len(s.members), func(i int) bool { return s.members[i].token > high })
+		c.each(start, end, func(i int) {
+			m := s.members[i]
+			c.addPartition(t.partitions.at(m.number), m.token == low || m.token == high)
+		})
+	})
+}
+
+// boundToken returns the token of a bound, which may be shorter than one.
+func boundToken(bound row.Key) row.Token {
+	var token [row.TokenSize]byte
+	copy(token[:], bound)
+	return row.Key(token[:]).Token()
+}
+
+// addPartition adds a partition's rows to the batch: all, unless it lies at an edge of the span.
+func (c *Cursor) addPartition(part *partition, atEdge bool) {
+	if part.wide == 0 {
+		if !c.dead(part.only.liveUntil, part.written) && (!atEdge || c.span.Contains(c.arena.key(part.only.key))) {
+			c.batch = append(c.batch, part.only)
+		}
+		return
+	}
+	r := c.table.partitions.wide[part.wide-1]
+	firstStretch, first := 0, 0
+	lastStretch := len(r.stretches) - 1
+	end := len(r.stretches[lastStretch].entries)
+	if atEdge {
+		if c.span.End != nil && bytes.Compare(c.span.Start, c.span.End) >= 0 {
+			return
+		}
+		firstStretch, first = r.search(c.arena, c.span.Start)
+		if c.span.End != nil {
+			lastStretch, end = r.search(c.arena, c.span.End)
+		}
+	}
+	c.each(firstStretch, lastStretch+1, func(n int) {
+		s := &r.stretches[n]
+		if c.dead(s.liveUntil, s.written) {
+			return
+		}
+		entries := s.entries
+		if n == lastStretch {
+			entries = entries[:end]
+		}
+		if n == firstStretch {
+			entries = entries[first:]
+		}
+		c.each(0, len(entries), func(i int) {
+			if !c.dead(entries[i].liveUntil, s.written) {
+				c.batch = append(c.batch, entries[i])
+			}
+		})
+	})
+}

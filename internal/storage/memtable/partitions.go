@@ -1,0 +1,142 @@
+package memtable
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"unsafe"
+
+	"github.com/ebbdb/ebb/internal/row"
+	"github.com/ebbdb/ebb/internal/storage/commitlog"
+)
+
+// partition holds no pointers, so the garbage collector skips the many that have one row.
+type partition struct {
+	token   row.Token
+	only    entry // the row, until there is a second; its key always names the partition
+	written commitlog.Position
+	wide    int32 // where in partitions.wide its rows are, from one, or zero
+	next    int32 // another partition with the same token, or zero
+}
+
+const (
+	pageSize  = 256
+	shardBits = 8
+
+	// partitionSize is the memory of a partition with its place in the map and in a shard, which
+	// both keep room to grow.
+	partitionSize = int64(unsafe.Sizeof(partition{})) + 56
+)
+
+// partitions are numbered from one, in the order of their first writes.
+type partitions struct {
+	byToken map[row.Token]int32
+	pages   []*[pageSize]partition
+	count   int32
+	wide    []*rows
+	shards  [1 << shardBits]shard
+}
+
+// shard lists the partitions in a range of tokens. It is small enough to sort whenever a scan
+// reaches it.
+type shard struct {
+	members   []member
+	sorted    int // how many members at the front are in order
+	liveUntil row.Time
+}
+
+type member struct {
+	token  row.Token
+	number int32
+}
+
+func (p *partitions) at(number int32) *partition {
+	return &p.pages[(number-1)/pageSize][(number-1)%pageSize]
+}
+
+func shardNumber(token row.Token) int { return int(token>>(64-shardBits)) + 1<<(shardBits-1) }
+
+func (p *partitions) shardOf(token row.Token) *shard { return &p.shards[shardNumber(token)] }
+
+func (s *shard) raise(liveUntil row.Time) { s.liveUntil = max(s.liveUntil, liveUntil) }
+
+func (t *Memtable) findPartition(prefix row.Key) *partition {
+	return t.findFrom(t.partitions.byToken[prefix.Token()], prefix)
+}
+
+func (t *Memtable) findFrom(number int32, prefix row.Key) *partition {
+	for number != 0 {
+		part := t.partitions.at(number)
+		if bytes.HasPrefix(t.arena.key(part.only.key), prefix) {
+			return part
+		}
+		number = part.next
+	}
+	return nil
+}
+
+// partitionFor returns the partition of a row, adding it with that row's key if it is new.
+func (t *Memtable) partitionFor(key row.Key) *partition {
+	p, token := &t.partitions, key.Token()
+	first := p.byToken[token]
+	if part := t.findFrom(first, key.Partition()); part != nil {
+		return part
+	}
+	if p.count == 0 {
+		p.byToken = map[row.Token]int32{}
+	}
+	if p.count%pageSize == 0 {
+		p.pages = append(p.pages, new([pageSize]partition))
+	}
+	p.count++
+	p.byToken[token] = p.count
+	s := p.shardOf(token)
+	s.members = append(s.members, member{token, p.count})
+	t.size += partitionSize
+
+	part := p.at(p.count)
+	*part = partition{token: token, only: entry{key: t.storeKey(key), liveUntil: row.Always}, next: first}
+	return part
+}
+
+// entryFor returns the entry of a row, adding it if it is new, and its stretch if it has one.
+func (t *Memtable) entryFor(part *partition, key row.Key) (*entry, *stretch) {
+	p := &t.partitions
+	if part.wide == 0 {
+		if part.only.head == 0 || bytes.Equal(t.arena.key(part.only.key), key) {
+			return &part.only, nil
+		}
+		p.wide = append(p.wide, newRows(part.only, part.written))
+		part.wide = int32(len(p.wide))
+		t.size += rowsSize
+	}
+	e, s := p.wide[part.wide-1].place(t.arena, key)
+	if e.key == 0 {
+		e.key = t.storeKey(key)
+		t.size += entrySize
+	}
+	return e, s
+}
+
+// sort puts a shard in key order, by merging in the members that have come since it last was.
+func (t *Memtable) sort(s *shard) {
+	if s.sorted == len(s.members) {
+		return
+	}
+	compare := func(a, b member) int {
+		if a.token != b.token {
+			return cmp.Compare(a.token, b.token)
+		}
+		return bytes.Compare(t.arena.key(t.partitions.at(a.number).only.key), t.arena.key(t.partitions.at(b.number).only.key))
+	}
+	slices.SortFunc(s.members[s.sorted:], compare)
+	if s.sorted > 0 {
+		added := slices.Clone(s.members[s.sorted:])
+		for end, n := s.sorted, len(added); n > 0; n-- {
+			at, _ := slices.BinarySearchFunc(s.members[:end], added[n-1], compare)
+			copy(s.members[at+n:], s.members[at:end])
+			s.members[at+n-1], end = added[n-1], at
+		}
+	}
+	s.sorted = len(s.members)
+}

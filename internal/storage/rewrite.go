@@ -1,0 +1,92 @@
+package storage
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"math"
+
+	"github.com/ebbdb/ebb/internal/row"
+	"github.com/ebbdb/ebb/internal/storage/bucket"
+)
+
+// errInterrupted ends a job that a truncate, a drop or Close cannot wait for.
+var errInterrupted = errors.New("the compaction was interrupted")
+
+// job streams some sources into new runs. A flush and every kind of compaction are jobs.
+type job struct {
+	table   *Table
+	inputs  []source
+	summary bucket.Summary // of the inputs
+	// mostRuns limits the runs of one class that the job writes.
+	mostRuns int
+	// gate sees the rest of the table. Without one nothing is purged.
+	gate *gate
+	// hiding lists runs outside the job whose cells remove those that they hide.
+	hiding []source
+
+	spec    *TableSpec
+	reclaim row.Reclaim
+	hiders  hiders
+	// The deletions of the current partition among the inputs, before any were purged.
+	partition row.Key
+	deletions row.Deletions
+}
+
+// everything is the view of a job. What is in a memtable counts, visible yet or not.
+func everything() view { return view{snapshot: math.MaxUint64, bulk: true} }
+
+// run returns the new runs, synced but not yet in the manifest.
+func (j *job) run() ([]*run, error) {
+	t := j.table
+	j.spec = t.spec.Load()
+	j.reclaim = j.spec.reclaim(t.engine.clock.ReclaimTime())
+	out := newOutput(t, j.spec, j.reclaim.Now, j.summary.Shares, j.mostRuns)
+	j.hiders.open(j.hiding, everything())
+	defer j.hiders.close()
+	var in merge
+	defer in.close()
+	in.seek(j.inputs, everything(), bucket.Unfiltered(), row.Span{}, false)
+
+	var err error
+	for pace := (pacer{}); err == nil && in.next(); {
+		if cells := j.reduce(in.key, in.row.Cells); len(cells) > 0 {
+			err = out.add(in.key, cells)
+		}
+		if pace.step() && j.gate != nil {
+			err = cmp.Or(err, j.gate.err, t.checkInterrupt())
+		}
+	}
+	if j.gate != nil {
+		err = cmp.Or(err, j.gate.err)
+	}
+	return out.finish(cmp.Or(err, in.err, j.hiders.err))
+}
+
+func (t *Table) checkInterrupt() error {
+	if t.interrupted.Load() > 0 || t.engine.background.stopping.Load() {
+		return errInterrupted
+	}
+	return nil
+}
+
+// reduce returns what must be kept of a row that has been merged from all inputs.
+func (j *job) reduce(key row.Key, cells []row.Cell) []row.Cell {
+	if key.IsDeletions() {
+		cells = row.DropSuperseded(cells)
+		kept, _ := row.Decode(nil, row.Encode(nil, cells)) // a copy that outlasts the merge's next move
+		j.partition, j.deletions = append(j.partition[:0], key.Partition()...), row.NewDeletions(kept)
+	} else {
+		cells = row.DropColumns(cells, j.spec.Dropped)
+		if len(j.partition) > 0 && bytes.HasPrefix(key, j.partition) {
+			cells = row.DeleteThrough(cells, j.deletions.Covering(key))
+		}
+		if len(j.hiding) > 0 {
+			cells = j.hiders.hide(key, cells, everySource)
+		}
+	}
+	if j.gate == nil {
+		return j.reclaim.Purge(cells, row.KeepAll)
+	}
+	return j.reclaim.Purge(cells, func(c *row.Cell) bool { return j.gate.hides(key, c) })
+}
