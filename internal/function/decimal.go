@@ -25,10 +25,11 @@ type arithmeticError string
 
 func (e arithmeticError) Error() string { return string(e) }
 
-// readDecimal reads any number as an operand of decimal arithmetic.
+// readDecimal reads any number as an operand of decimal arithmetic. As in Cassandra, all but a
+// varint or decimal pass through a double, so that 7 is 7.0 and a large bigint loses digits.
 func readDecimal(from *types.Type, v []byte) (*inf.Dec, error) {
-	if isFloat(from) {
-		switch f := types.Float64(v); {
+	if from.Kind != types.KindDecimal && from.Kind != types.KindVarint {
+		switch f := asFloat(from, v, types.Double); {
 		case math.IsNaN(f):
 			return nil, arithmeticError("A NaN cannot be converted into a decimal")
 		case math.IsInf(f, 0):
@@ -86,10 +87,7 @@ func decimalOperation(symbol byte, a, b *inf.Dec) (*inf.Dec, error) {
 }
 
 func decimalQuotient(a, b *inf.Dec) (*inf.Dec, error) {
-	switch {
-	case b.Sign() == 0 && a.Sign() == 0:
-		return nil, errDivideByZero
-	case b.Sign() == 0:
+	if b.Sign() == 0 {
 		return nil, errBigDivideByZero
 	}
 	magnitude := (precision(a) - a.Scale()) - (precision(b) - b.Scale())

@@ -35,10 +35,10 @@ func fromJSON(name string, _ []*types.Type, receiver *types.Type) (*Function, er
 			return nil, f.failure("execution of '%s[text]' failed: Could not decode JSON string '%s': %s", f.QualifiedName(), args[0], err)
 		}
 		v, err := receiver.FromJSON(j)
-		if err != nil {
+		if err != nil && !types.IsDurationError(err) {
 			return nil, f.failure("org.apache.cassandra.serializers.MarshalException: %s", err)
 		}
-		return v, nil
+		return v, err
 	})
 	return f, nil
 }

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"errors"
 	"math"
 	"regexp"
 	"strconv"
@@ -115,15 +116,23 @@ var (
 	durationTermPattern = regexp.MustCompile(`^(\d+)((?i:mo|ms|us|ns|[ywdhms])|µ[sS])`)
 )
 
+type durationError struct{ error }
+
+func (e durationError) Unwrap() error { return e.error }
+
+// IsDurationError reports whether err is about the text of a duration. Cassandra relays such an error
+// as it is, where it would reword any other from Parse or FromJSON.
+func IsDurationError(err error) bool { return errors.As(err, new(durationError)) }
+
 func parseDuration(text string) ([]byte, error) {
 	source, negative := strings.CutPrefix(text, "-")
 	var b periodBuilder
 	ok := b.readISO(source) || b.readTerms(source)
 	switch {
 	case b.err != nil:
-		return nil, b.err
+		return nil, durationError{b.err}
 	case !ok:
-		return nil, cqlerr.Invalidf("Unable to convert '%s' to a duration", source)
+		return nil, durationError{cqlerr.Invalidf("Unable to convert '%s' to a duration", source)}
 	case negative:
 		return AppendDuration(nil, b.period.Negate()), nil
 	default:
