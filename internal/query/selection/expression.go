@@ -187,6 +187,10 @@ func (e *expression) String() string {
 		return fmt.Sprintf("(%s)%s", s.Type, texts[0])
 	case *cql.SelectField:
 		return texts[0] + "." + s.Field
+	case *cql.SelectElement:
+		return (&cql.SelectElement{Of: &cql.SelectColumn{Name: texts[0]}, Key: s.Key}).String()
+	case *cql.SelectSlice:
+		return (&cql.SelectSlice{Of: &cql.SelectColumn{Name: texts[0]}, From: s.From, To: s.To}).String()
 	case *cql.SelectTuple:
 		return "(" + strings.Join(texts, ", ") + ")"
 	case *cql.SelectList:
