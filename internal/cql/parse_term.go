@@ -219,7 +219,7 @@ func (p *parser) parseFunctionName() Name {
 }
 
 // beginsOperand reports whether a token can be the first of an unsigned term or selector.
-func beginsOperand(t *token) bool {
+func beginsOperand(t token) bool {
 	switch t.kind {
 	case '(', '[', '{', '?', ':':
 		return true

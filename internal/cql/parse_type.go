@@ -74,7 +74,7 @@ func (p *parser) parseInteger(bits int) int64 {
 
 func (p *parser) parseTypeName() Name {
 	keyspace := p.parseQualifier()
-	if !isTypeName(&p.tok) {
+	if !isTypeName(p.tok) {
 		p.notAName()
 	}
 	if isFutureType(p.tok.text) { // Cassandra checks the word as written, so BYTE passes.
@@ -83,7 +83,7 @@ func (p *parser) parseTypeName() Name {
 	return Name{Keyspace: keyspace, Name: p.parseName()}
 }
 
-func isTypeName(t *token) bool {
+func isTypeName(t token) bool {
 	word := t.word()
 	return t.name() != "" && !isNativeType(word) && !isSelectorKeyword(word) && word != "count"
 }

@@ -154,7 +154,7 @@ func (p *parser) parseIf() (ifExists bool, conditions []Condition) {
 }
 
 // continuesCondition reports whether a token can follow the column of a condition.
-func continuesCondition(t *token) bool {
+func continuesCondition(t token) bool {
 	switch t.kind {
 	case '=', '<', '>', lessOrEqualToken, greaterOrEqualToken, notEqualToken, '[', '.':
 		return true

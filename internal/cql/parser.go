@@ -52,12 +52,7 @@ func newParser(text string) *parser {
 func (p *parser) next() { p.tok = scan(p.text, p.tok.end) }
 
 // peek returns the token that lies n after the current one.
-func (p *parser) peek(n int) *token {
-	t := p.skipTokens(n)
-	return &t
-}
-
-func (p *parser) skipTokens(n int) token {
+func (p *parser) peek(n int) token {
 	t := p.tok
 	for range n {
 		t = scan(p.text, t.end)

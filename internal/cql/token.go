@@ -34,15 +34,15 @@ type token struct {
 	kind tokenKind
 }
 
-func (t *token) start() int { return t.end - len(t.text) }
+func (t token) start() int { return t.end - len(t.text) }
 
 // is reports whether t is the keyword, which is given in lower case.
-func (t *token) is(keyword string) bool {
+func (t token) is(keyword string) bool {
 	return t.kind == wordToken && len(t.text) == len(keyword) && hasPrefixFold(t.text, keyword)
 }
 
 // word returns a word in lower case, and "" for any other token.
-func (t *token) word() string {
+func (t token) word() string {
 	if t.kind != wordToken {
 		return ""
 	}
@@ -50,7 +50,7 @@ func (t *token) word() string {
 }
 
 // name returns the internal form of the name that t stands for, or "" if it is not a name.
-func (t *token) name() string {
+func (t token) name() string {
 	if t.kind == quotedNameToken {
 		return t.unquoted()
 	}
@@ -61,7 +61,7 @@ func (t *token) name() string {
 }
 
 // unquoted returns the content of a string or a quoted name.
-func (t *token) unquoted() string {
+func (t token) unquoted() string {
 	inner := t.text[1 : len(t.text)-1]
 	switch quote := t.text[0]; {
 	case quote == '$':
@@ -75,7 +75,7 @@ func (t *token) unquoted() string {
 }
 
 // constant returns the constant that t stands for, if it is one.
-func (t *token) constant() (Constant, bool) {
+func (t token) constant() (Constant, bool) {
 	switch t.kind {
 	case stringToken:
 		return Constant{StringConstant, t.unquoted()}, true
