@@ -29,7 +29,7 @@ const (
 
 type serveCommand struct {
 	Data      string   `placeholder:"DIR" help:"Directory of the data, made if missing (default: ./ebb-data)."`
-	InMemory  bool     `help:"Keep the data in memory, and lose it at exit."`
+	InMemory  bool     `help:"Keep the data in memory, outside the budget of --memory, and lose it at exit."`
 	Listen    string   `default:"127.0.0.1:9042" placeholder:"HOST:PORT" help:"Address for CQL clients; port 0 picks a free one (default: ${default})."`
 	Advertise string   `placeholder:"HOST[:PORT]" help:"Address that drivers are told to use (default: the one that each connected to)."`
 	Memory    byteSize `default:"1GiB" placeholder:"SIZE" help:"Memory budget of the process, at least 64MiB (default: ${default})."`
