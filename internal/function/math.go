@@ -20,7 +20,7 @@ func mathFunctions() []*Function {
 			mathFunction("round", t, func(v []byte) ([]byte, error) { return round(t, v) }))
 		for _, f := range []transcendental{
 			{"exp", exp, (*apd.Context).Exp, ""},
-			{"log", math.Log, (*apd.Context).Ln, "Natural log of number zero or less"},
+			{"log", log, (*apd.Context).Ln, "Natural log of number zero or less"},
 			{"log10", log10, (*apd.Context).Log10, "Log10 of number zero or less"},
 		} {
 			all = append(all, mathFunction(f.name, t, func(v []byte) ([]byte, error) { return f.apply(t, v) }))
@@ -90,9 +90,11 @@ func round(t *types.Type, v []byte) ([]byte, error) {
 	}
 }
 
-// exp is correctly rounded, as Java's nearly always is. Go's own is often off in the last bit, and
+// exp and log are correctly rounded, as Java's nearly always are. Go's own are often off in the last bit, and
 // differently so from one processor to another.
 func exp(f float64) float64 { return refine(f, math.Exp(f), (*apd.Context).Exp) }
+
+func log(f float64) float64 { return refine(f, math.Log(f), (*apd.Context).Ln) }
 
 // log10 is exact at powers of ten, unlike Go's own, which matters once the fraction is dropped.
 func log10(f float64) float64 { return refine(f, math.Log10(f), (*apd.Context).Log10) }
@@ -101,11 +103,11 @@ type decimalFunc func(c *apd.Context, result, x *apd.Decimal) (apd.Condition, er
 
 // refine computes again, with digits to spare, a function whose value at x is about estimate.
 func refine(x, estimate float64, f decimalFunc) float64 {
-	const digits = 24
+	const digits = 24 // and twice as many of x, whose first 16 cancel in a logarithm near 1
 	if math.IsNaN(estimate) || math.IsInf(estimate, 0) || estimate == 0 {
 		return estimate
 	}
-	d, _, err := apd.NewFromString(fmt.Sprintf("%.*e", digits, x))
+	d, _, err := apd.NewFromString(fmt.Sprintf("%.*e", 2*digits, x))
 	if err != nil {
 		return estimate
 	}
