@@ -27,6 +27,7 @@ func main() {
 	flag.Uint64Var(&cfg.First, "first", 0, "the number of the first case")
 	flag.IntVar(&cfg.Streams, "streams", 4, "how many cases to run at once")
 	flag.IntVar(&cfg.Replays, "replays", 40, "the most replays to spend on shrinking one difference")
+	flag.BoolVar(&cfg.Keep, "keep", false, "leave keyspaces behind, which is quicker if Cassandra will be wiped anyway")
 	limit := flag.Duration("for", 24*time.Hour, "start no case after this long")
 	out := flag.String("out", "", "the file for the differences as a case script (default: print them)")
 	flag.Parse()

@@ -9,6 +9,7 @@ import (
 	"github.com/ebbdb/ebb/internal/backend"
 	"github.com/ebbdb/ebb/internal/cqlerr"
 	"github.com/ebbdb/ebb/internal/cqltest/script"
+	"github.com/ebbdb/ebb/internal/types"
 )
 
 // Aspect is what two answers differ in.
@@ -31,9 +32,9 @@ type signature struct {
 }
 
 // failed reports whether Cassandra gave no answer to hold Ebb to: it threw an exception that it did
-// not expect, or ran out of time or of room for prepared statements, or another stream changed a schema between two pages of DESCRIBE.
+// not expect, or refused its own paging state, or ran out of time or of room for prepared statements, or another stream changed a schema between two pages of DESCRIBE.
 func failed(a script.Answer) bool {
-	if a.Err == nil || a.Err.Code == cqlerr.Function || a.Err.Code == cqlerr.Protocol {
+	if a.Err == nil || a.Err.Code == cqlerr.Function {
 		return false
 	}
 	return a.Err.Code < cqlerr.Syntax || a.Err.Code == cqlerr.Unprepared || strings.HasPrefix(a.Err.Message, "The schema has changed since")
@@ -60,8 +61,8 @@ func compare(step script.Step, cassandra, ebb script.Answer) signature {
 		return signature{Types, "of bind markers"}
 	case cassandra.Prepared != nil && ebb.Prepared != nil && !slices.Equal(cassandra.Prepared.PartitionKey, ebb.Prepared.PartitionKey):
 		return signature{Types, "of the partition key's markers"}
-	case !reflect.DeepEqual(cassandra.Rows, ebb.Rows):
-		return signature{Rows, rowsDetail(cassandra, ebb)}
+	case rowsDiffer(cassandra, ebb) != "":
+		return signature{Rows, rowsDiffer(cassandra, ebb)}
 	case slices.Contains(ebb.Pages[:max(0, len(ebb.Pages)-1)], 0),
 		step.Page > 0 && slices.Max(ebb.Pages) > max(step.Page, slices.Max(cassandra.Pages)):
 		return signature{aspect: Pages}
@@ -97,15 +98,26 @@ func gist(a script.Answer) string {
 	return strings.Join(words[:min(len(words), 5)], " ")
 }
 
-// rowsDetail names the outermost function of the first column that differs.
-func rowsDetail(cassandra, ebb script.Answer) string {
+// incidental matches values whose bytes may differ while they show alike. A NaN's sign is up to the
+// processor, a tuple may end before its last null fields, and for the JSON functions see script.Steady.
+var incidental = regexp.MustCompile(`NaN|null\]|system\.to_json`)
+
+func sameValue(t *types.Type, a, b []byte) bool {
+	if reflect.DeepEqual(a, b) {
+		return true
+	}
+	shown := script.Steady(script.Decode(t, a))
+	return shown == script.Steady(script.Decode(t, b)) && incidental.MatchString(shown)
+}
+
+// rowsDiffer names the type and outermost function of the first column that differs, if one does.
+func rowsDiffer(cassandra, ebb script.Answer) string {
 	if len(cassandra.Rows) != len(ebb.Rows) {
 		return "number"
 	}
 	for i, row := range cassandra.Rows {
 		for j, value := range row {
-			if !reflect.DeepEqual(value, ebb.Rows[i][j]) {
-				c := cassandra.Columns[j]
+			if c := cassandra.Columns[j]; !sameValue(c.Type, value, ebb.Rows[i][j]) {
 				return strings.TrimSpace(function.FindString(c.Name) + " " + c.Type.Kind.String())
 			}
 		}

@@ -21,6 +21,7 @@ const CaseSize = 4000
 // Config describes a run.
 type Config struct {
 	Cassandra string // its address
+	Keep      bool   // leave keyspaces behind in it, which is quicker
 	// StartEbb starts an empty Ebb for one case.
 	StartEbb func(testClock, likeCassandra bool) (address string, stop func() error, err error)
 
@@ -114,7 +115,7 @@ func (r *run) runCase(ctx context.Context, number uint64) (err error) {
 		history = append(history, a)
 		found := compare(a.Step, cassandra, ebb)
 		r.note(a, cassandra, found, history, number)
-		if cassandra.Err != nil && ebb.Err != nil && a.Pause == 0 {
+		if idle(a, cassandra) && idle(a, ebb) {
 			history = history[:len(history)-1]
 		}
 		if !mayHaveParted(a, cassandra, ebb, found) {
@@ -132,6 +133,11 @@ func (r *run) runCase(ctx context.Context, number uint64) (err error) {
 		}
 	}
 	return nil
+}
+
+// idle reports whether an action left no trace.
+func idle(a gen.Action, answer script.Answer) bool {
+	return a.Pause == 0 && (answer.Err != nil || a.Kind == gen.Schema && answer.Change.Change == "")
 }
 
 // mayHaveParted reports whether the servers may no longer hold the same.

@@ -25,7 +25,7 @@ func (r *run) open(number uint64) (*pair, error) {
 		return nil, err
 	}
 	p := &pair{stop: stop}
-	opts := script.Options{KeepPrepared: true, Keyspace: script.NewKeyspace()}
+	opts := script.Options{KeepPrepared: true, KeepKeyspace: r.cfg.Keep, Keyspace: script.NewKeyspace()}
 	if p.cassandra, err = script.Open(r.cfg.Cassandra, opts); err != nil {
 		return nil, errors.Join(fmt.Errorf("Cassandra: %w", err), stop())
 	}

@@ -70,7 +70,7 @@ func Case(seed, number uint64, n int) []Action {
 	for statements := len(g.actions); statements < n; {
 		g.closing = statements > n*9/10
 		from := len(g.actions)
-		g.prepared, g.sloppy, g.batched = g.chance(35), g.chance(18), false
+		g.prepared, g.sloppy, g.batched = g.chance(35), g.chance(22), false
 		g.act(pick(g, g.tables...))
 		for _, a := range g.actions[from:] {
 			if a.Kind != Upkeep {
@@ -183,8 +183,14 @@ func (g *generator) garble(text string) string {
 
 func (g *generator) chance(percent int) bool { return g.rand.IntN(100) < percent }
 
-// slip decides whether to make a mistake here. Most statements have none.
-func (g *generator) slip(percent int) bool { return g.sloppy && g.chance(percent) }
+// slip decides whether to make a mistake here. Most statements have none, and none has two on purpose.
+func (g *generator) slip(percent int) bool {
+	if !g.sloppy || !g.chance(percent) {
+		return false
+	}
+	g.sloppy = false
+	return true
+}
 
 // between returns a number from low to high, both included.
 func (g *generator) between(low, high int) int { return low + g.rand.IntN(high-low+1) }

@@ -33,11 +33,17 @@ type table struct {
 }
 
 type column struct {
-	name                  string // as a statement spells it
-	typ                   *types.Type
-	usual                 []value
-	partition, clustering bool
+	name                              string // as a statement spells it
+	typ                               *types.Type
+	usual                             []value
+	partition, clustering, descending bool
 }
+
+// opaque reports whether the column may only be compared and selected whole.
+//
+// Excluded: the parts of a descending collection, tuple or user type, and functions of one.
+// Cassandra mostly fails to see through the descending order to the type, and refuses.
+func (c *column) opaque() bool { return c.descending && !c.typ.IsNative() }
 
 type index struct {
 	name   string
@@ -187,7 +193,12 @@ func (g *generator) createTable(t *table) {
 	key := append([]string{"(" + commas(names(t.partition)) + ")"}, names(t.clustering)...)
 	options := g.tableOptions(t)
 	if len(t.clustering) > 0 && g.chance(55) {
-		order := each(t.clustering, func(c *column) string { return c.name + pick(g, " ASC", " DESC") })
+		order := each(t.clustering, func(c *column) string {
+			if c.descending = g.chance(50); c.descending {
+				return c.name + " DESC"
+			}
+			return c.name + " ASC"
+		})
 		options = append(options, "CLUSTERING ORDER BY ("+commas(order)+")")
 	}
 	g.tables = append(g.tables, t)
@@ -244,6 +255,9 @@ func (g *generator) createIndex(t *table) {
 		return
 	}
 	c := pick(g, pick(g, t.columns()...), pick(g, t.data()...))
+	if c.opaque() {
+		return
+	}
 	ix := index{name: g.newName("i"), column: c, sai: g.chance(50)}
 	switch {
 	case c.typ.IsCollection() && c.typ.Frozen:

@@ -106,9 +106,9 @@ func (g *generator) addQuery(t *table, text string) {
 	g.add(a)
 }
 
-// Excluded: TWO and THREE, which one Cassandra node cannot meet and Ebb accepts.
+// Excluded: TWO, THREE and EACH_QUORUM, which one node of Cassandra may refuse and Ebb accepts.
 func (g *generator) consistency() string {
-	return pick(g, "ANY", "QUORUM", "ALL", "LOCAL_QUORUM", "EACH_QUORUM", "LOCAL_ONE", "SERIAL", "LOCAL_SERIAL")
+	return pick(g, "ANY", "QUORUM", "ALL", "LOCAL_QUORUM", "LOCAL_ONE", "SERIAL", "LOCAL_SERIAL")
 }
 
 func (g *generator) tableName(t *table) string {
@@ -171,6 +171,9 @@ func (g *generator) orderBy(t *table) string {
 func (g *generator) aggregates(t *table) string {
 	return commas(repeat(g.between(1, 3), func() string {
 		e := g.selector(t, pick(g, 0, 0, 1))
+		if slices.ContainsFunc(t.clustering, func(c *column) bool { return c.opaque() && c.name == e.text }) {
+			return e.text
+		}
 		functions := []string{"count", "min", "max"}
 		if e.typ.IsNumber() || g.slip(20) {
 			functions = append(functions, "sum", "avg", "sum", "avg")

@@ -22,7 +22,7 @@ func call(function string, result *types.Type, arguments ...string) expression {
 func (g *generator) selector(t *table, depth int) expression {
 	c := pick(g, pick(g, t.columns()...), pick(g, t.data()...))
 	e := expression{g.name(c), c.typ}
-	if depth == 0 {
+	if depth == 0 || c.opaque() {
 		return e
 	}
 	isData := slices.Contains(t.data(), c)
@@ -78,7 +78,11 @@ func (g *generator) part(e expression) expression {
 // composite puts selectors in a tuple or a collection.
 func (g *generator) composite(t *table, e expression) expression {
 	other := g.selector(t, 0)
-	switch g.rand.IntN(4) {
+	n := g.rand.IntN(4)
+	if e.typ.IsMultiCell() || other.typ.IsMultiCell() {
+		n = 3 // a collection holds only what is frozen
+	}
+	switch n {
 	case 0:
 		return g.hinted(types.List(e.typ.Freeze()), "["+e.text+", "+pick(g, e.text, g.term(e.typ))+"]")
 	case 1:
@@ -95,6 +99,8 @@ func (g *generator) hinted(t *types.Type, text string) expression {
 }
 
 // apply returns a function or an operation on e: one that suits its type, but for a slip.
+//
+// Excluded: the similarity functions of vector search, which Ebb refuses.
 func (g *generator) apply(t *table, e expression) expression {
 	if g.slip(20) {
 		e.typ = g.anyType(1, false)
@@ -106,7 +112,7 @@ func (g *generator) apply(t *table, e expression) expression {
 		return g.mask(e)
 	case typ.IsNative() && typ != types.Blob && typ != types.Duration && g.chance(25):
 		return g.cast(e)
-	case typ.IsNative() && g.chance(12):
+	case typ.IsNative() && typ != types.Blob && g.chance(12):
 		return call(asBlob(g, typ), types.Blob, e.text)
 	case typ.IsNumber():
 		return g.arithmetic(t, e)
@@ -119,8 +125,6 @@ func (g *generator) apply(t *table, e expression) expression {
 		return call(blobAs(g, to), to, e.text)
 	case typ.IsCollection() && (typ.Kind == types.KindList || g.chance(50)):
 		return g.collectionFunction(e)
-	case typ.Kind == types.KindVector && (typ.Elem == types.Float || g.sloppy):
-		return call("similarity_"+pick(g, "cosine", "euclidean", "dot_product"), types.Float, e.text, g.term(typ))
 	}
 	return g.part(e)
 }
@@ -128,11 +132,13 @@ func (g *generator) apply(t *table, e expression) expression {
 func (g *generator) cast(e expression) expression {
 	to := pick(g, types.Text, types.Text, types.ASCII)
 	switch {
+	case e.typ.IsString():
+		to = types.Text
 	case g.slip(50):
 		to = pick(g, types.Natives()...)
 	case e.typ.IsNumber() && g.chance(75):
 		to = g.numberType()
-	case isTemporal(e.typ) && g.chance(50):
+	case isTemporal(e.typ) && e.typ != types.Time && g.chance(50):
 		to = pick(g, types.Date, types.Timestamp)
 	}
 	return call("CAST", to, e.text+" AS "+spell(to))
@@ -159,20 +165,23 @@ func (g *generator) arithmetic(t *table, e expression) expression {
 	}
 	operands := shuffled(g, []string{e.text, operand})
 	text := operands[0] + pick(g, " + ", " - ", " * ", " / ", " % ") + operands[1]
-	return expression{pick(g, text, "("+text+")"), e.typ}
+	if g.slip(30) {
+		text = "(" + text + ")"
+	}
+	return expression{text, e.typ}
 }
 
 func (g *generator) temporal(e expression) expression {
 	switch n := g.rand.IntN(7); {
 	case n == 0 || e.typ == types.Time:
 		return g.floor(e)
-	case n == 1:
+	case n == 1 && e.typ != types.Date:
 		return call(pick(g, "to_date", "toDate"), types.Date, e.text)
-	case n == 2:
+	case n == 2 && e.typ != types.Timestamp:
 		return call(pick(g, "to_timestamp", "toTimestamp"), types.Timestamp, e.text)
 	case n == 3 || e.typ == types.TimeUUID:
 		return call(pick(g, "to_unix_timestamp", "toUnixTimestamp"), types.Bigint, e.text)
-	case n == 4:
+	case n == 4 && e.typ == types.Timestamp:
 		return call(pick(g, "min_timeuuid", "minTimeuuid", "max_timeuuid", "maxTimeuuid"), types.TimeUUID, e.text)
 	}
 	return expression{e.text + pick(g, " + ", " - ") + g.term(types.Duration), e.typ}

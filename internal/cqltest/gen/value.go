@@ -100,9 +100,12 @@ func (g *generator) members(t *types.Type, n int, repeats bool) []value {
 	for _, v := range g.values(t, n) {
 		if i := slices.IndexFunc(members, func(m value) bool { return m.same == v.same }); i < 0 {
 			members = append(members, v)
-		} else if repeats {
+		} else if repeats && !g.exact {
 			members = append(members, members[i])
 		}
+	}
+	if g.exact {
+		slices.SortFunc(members, func(a, b value) int { return t.Compare(a.bytes(), b.bytes()) })
 	}
 	return members
 }
@@ -178,7 +181,7 @@ func (g *generator) term(t *types.Type) string { return g.termFor(g.value(t)) }
 // termFor returns an expression for the value: mostly a literal or a marker.
 func (g *generator) termFor(v value) string {
 	switch {
-	case g.slip(7) && !v.exact:
+	case !v.exact && g.slip(7):
 		return g.wrongTerm(v)
 	case g.prepared && g.chance(70):
 		if v.bound == "null" {

@@ -18,9 +18,10 @@ func (g *generator) columnValue(c *column) value {
 // freshValue returns any value for the column.
 //
 // Excluded: two spellings of one clustering value, such as 1.0 and 1.00, or (1) and (1, null).
-// Which of them Cassandra shows hangs on when it flushed.
+// Which of them Cassandra shows hangs on when it flushed. Nor does it sort a set or a map that is
+// bound to a descending column.
 func (g *generator) freshValue(c *column) value {
-	g.exact = c.clustering && (holds(c.typ, types.KindDecimal) || holds(c.typ, types.KindTuple) || holds(c.typ, types.KindUser))
+	g.exact = c.clustering && (c.typ == types.Decimal || !c.typ.IsNative())
 	v := g.value(c.typ)
 	v.exact, g.exact = g.exact, false
 	return v
@@ -142,7 +143,7 @@ func (g *generator) tokenRange(t *table) []string {
 func (g *generator) filter(c *column) []string {
 	t := c.typ
 	switch {
-	case t.IsCollection() && (!t.Frozen || g.chance(50)):
+	case t.IsCollection() && !c.opaque() && (!t.Frozen || g.chance(50)):
 		return []string{g.containment(c, pick(g, "KEYS", "VALUES", "ENTRIES"))}
 	case g.chance(45):
 		return []string{g.equal(c)}
@@ -177,6 +178,9 @@ func (g *generator) indexed(ix index) []string {
 // strayRelation returns a relation picked with no regard to the column.
 func (g *generator) strayRelation(t *table) string {
 	c := pick(g, t.columns()...)
+	if c.opaque() {
+		return g.equal(c)
+	}
 	switch g.rand.IntN(8) {
 	case 0:
 		return c.name + pick(g, " != ", " CONTAINS ", " CONTAINS KEY ", " LIKE ") + g.columnTerm(c)

@@ -25,6 +25,8 @@ type Options struct {
 	Flush bool
 	// KeepPrepared prepares a statement again only when the server asks, as a driver does.
 	KeepPrepared bool
+	// KeepKeyspace leaves the keyspace behind. To drop one, Cassandra flushes every table that it has.
+	KeepKeyspace bool
 	// Keyspace names the case's keyspace. Empty means NewKeyspace.
 	Keyspace string
 }
@@ -63,6 +65,9 @@ func Open(address string, opts Options) (*Session, error) {
 
 // Close drops the keyspace and disconnects.
 func (s *Session) Close() error {
+	if s.opts.KeepKeyspace {
+		return s.conn.Close()
+	}
 	return errors.Join(s.do("DROP KEYSPACE IF EXISTS $ks"), s.conn.Close())
 }
 
