@@ -66,7 +66,7 @@ func (s *Scope) testCall(t *cql.Call, r Receiver) types.Assignment {
 	if f == nil || f.IsGeneric() {
 		return types.WeaklyAssignable
 	}
-	return f.Result.TestAssignment(r.Type)
+	return testType(f.Result, r.Type)
 }
 
 func (s *Scope) prepareCall(t *cql.Call, r Receiver) (Term, error) {
@@ -78,7 +78,7 @@ func (s *Scope) prepareCall(t *cql.Call, r Receiver) (Term, error) {
 		return nil, cqlerr.Invalidf("Unknown function %s called", t.Function)
 	case f.IsAggregate():
 		return nil, cqlerr.Invalidf("Aggregation function are not supported in the where clause")
-	case !f.Result.TestAssignment(r.Type).IsAssignable():
+	case !returnsInto(f, r.Type):
 		what := "function " + f.QualifiedName()
 		if symbol := function.OperatorSymbol(f.Name); symbol != 0 {
 			what = "operation " + string(rune(symbol))
@@ -100,6 +100,16 @@ func (s *Scope) prepareCall(t *cql.Call, r Receiver) (Term, error) {
 		}
 	}
 	return call, nil
+}
+
+// returnsInto reports whether a function's result can be assigned. It may be frozen on the way, but
+// not thawed.
+func returnsInto(f *function.Function, receiver *types.Type) bool {
+	result := f.Result
+	if !receiver.IsMultiCell() {
+		result = result.Freeze()
+	}
+	return testType(result, receiver).IsAssignable()
 }
 
 type call struct {

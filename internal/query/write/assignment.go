@@ -137,7 +137,7 @@ func (p planner) prepareCollectionChange(op *operation, r term.Receiver, a cql.A
 		if r.Type.Kind == types.KindMap {
 			op.keys = types.Set(r.Type.Key).Freeze()
 			r = r.As(r.Name, op.keys)
-			ofMap = "Value for a map substraction has to be a set, but was: '%s'" //nolint:misspell // Cassandra's spelling.
+			ofMap = "Value for a map substraction has to be a set, but was: '%s'"
 		}
 	}
 	if op.value, err = p.scope.Prepare(a.Value, r); err != nil && op.column.Type.Kind == types.KindMap {

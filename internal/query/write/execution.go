@@ -68,7 +68,7 @@ func (x *execution) end() {
 func (x *execution) add(m *modification, values []backend.Value) {
 	x.steps = slices.Grow(x.steps, 1)[:len(x.steps)+1] // an earlier run may have left buffers there
 	s := &x.steps[len(x.steps)-1]
-	s.modification, s.values = m, values
+	s.modification, s.bound = m, values
 	x.conditional = x.conditional || m.isConditional()
 	x.counter = x.counter || m.table.Schema.IsCounter()
 	x.reads = x.reads || m.reads
@@ -102,7 +102,7 @@ func (x *execution) bind() error {
 	places := 0
 	for i := range x.steps {
 		s := &x.steps[i]
-		if err := s.bind(x.call, x.env.LikeCassandra); err != nil {
+		if err := s.bind(x.call); err != nil {
 			return err
 		}
 		if places += len(s.partitions) + len(s.rows) + len(s.slices); places > storage.MaxMutationSize/rowOverhead {
@@ -123,11 +123,11 @@ func (x *execution) unlock() {
 	x.env.Engine.Unlock(&x.locks)
 }
 
-// chooseTimestamp runs under the locks. A conditional write or a counter's ignores the client's
-// clock, so that those of a partition have rising timestamps in the order in which they apply.
+// chooseTimestamp runs under the locks. A conditional write ignores the client's clock, so that
+// those of a partition have rising timestamps in the order in which they apply.
 func (x *execution) chooseTimestamp() {
 	switch {
-	case x.conditional || x.counter:
+	case x.conditional:
 		x.timestamp = x.call.Clock.Timestamp(x.call.Instant)
 	case x.timestamp == row.NoTimestamp:
 		x.timestamp = x.call.Timestamp()

@@ -66,7 +66,12 @@ func (j *jsonRow) decode(document []byte) ([]backend.Value, error) {
 		member, ok := members[c.Name]
 		if !ok {
 			values[i] = j.omitted
-		} else if values[i].Bytes, err = c.Type.FromJSON(member); err != nil {
+			continue
+		}
+		switch values[i].Bytes, err = c.Type.FromJSON(member); {
+		case types.IsDurationError(err): // Cassandra passes these on as they are
+			return nil, err
+		case err != nil:
 			return nil, cqlerr.Invalidf("Error decoding JSON value for %s: %s", c.Name, err)
 		}
 	}

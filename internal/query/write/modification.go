@@ -54,7 +54,7 @@ func newPlanner(env *plan.Env, scope *term.Scope, v verb, name cql.Name, u cql.U
 	}
 	t := table.Schema
 	if table.Store == nil {
-		return planner{}, cqlerr.New(cqlerr.Unauthorized, "%s keyspace is not user-modifiable.", t.Keyspace)
+		return planner{}, cqlerr.Invalidf("Modification is not supported by table %s", t)
 	}
 	p := planner{
 		modification: &modification{verb: v, table: table, spells: layout.NeedsSpelling(t), applied: resultColumns(t, nil)},

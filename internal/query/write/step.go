@@ -5,7 +5,6 @@ import (
 
 	"github.com/ebbdb/ebb/internal/backend"
 	"github.com/ebbdb/ebb/internal/cqlerr"
-	"github.com/ebbdb/ebb/internal/query/layout"
 	"github.com/ebbdb/ebb/internal/query/plan"
 	"github.com/ebbdb/ebb/internal/query/restrict"
 	"github.com/ebbdb/ebb/internal/row"
@@ -14,40 +13,33 @@ import (
 // step is a modification with its values, and the places that they name.
 type step struct {
 	*modification
-	values []backend.Value
+	// bound is from the request. Keys and operations use values, which differ only for INSERT JSON.
+	bound, values []backend.Value
 
 	partitions []row.Key
 	// A statement that addresses rows has either rows or slices of each partition.
 	rows   []restrict.Clustering
 	slices []restrict.Slice
-	stamp  layout.Stamp
 
 	scratch restrict.Scratch
 }
 
 func (s *step) reset() {
-	s.modification, s.values, s.partitions, s.rows, s.slices = nil, nil, nil, nil, nil
+	s.modification, s.bound, s.values, s.partitions, s.rows, s.slices = nil, nil, nil, nil, nil, nil
 }
 
-func (s *step) bind(c *plan.Call, limits *plan.Limits) (err error) {
-	bound := s.values
-	if c.Values = bound; s.json != nil {
+func (s *step) bind(c *plan.Call) (err error) {
+	c.Values, s.values = s.bound, s.bound
+	if s.json != nil {
 		if s.values, err = s.json.bind(c); err != nil {
 			return err
 		}
 		c.Values = s.values
 	}
-	if s.partitions, err = s.where.Partitions(c, &s.scratch); err != nil {
+	if s.partitions, err = s.where.Partitions(c, &s.scratch); err != nil || !s.addressesRows() {
 		return err
 	}
-	if s.addressesRows() {
-		if err := s.bindRows(c); err != nil || len(s.rows)+len(s.slices) == 0 {
-			return err
-		}
-	}
-	c.Values = bound
-	s.stamp, err = s.using.bind(c, s.table.Schema, limits)
-	return err
+	return s.bindRows(c)
 }
 
 func (s *step) bindRows(c *plan.Call) (err error) {
@@ -70,10 +62,18 @@ func (s *step) bindRows(c *plan.Call) (err error) {
 	return nil
 }
 
-// write turns a statement into changes.
-func (x *execution) write(s *step) error {
-	x.call.Values, x.stamp = s.values, s.stamp
-	if s.stamp.Timestamp == row.NoTimestamp || x.conditional {
+// write turns a statement into changes. As in Cassandra, USING is not looked at until now, so a
+// failed condition or an empty set of rows hides a bad TTL.
+func (x *execution) write(s *step) (err error) {
+	if s.addressesRows() && len(s.rows)+len(s.slices) == 0 {
+		return nil
+	}
+	x.call.Values = s.bound
+	if x.stamp, err = s.using.bind(x.call, s.table.Schema, x.env.LikeCassandra); err != nil {
+		return err
+	}
+	x.call.Values = s.values
+	if x.stamp.Timestamp == row.NoTimestamp || x.conditional {
 		x.stamp.Timestamp = x.timestamp
 	}
 	for _, partition := range s.partitions {

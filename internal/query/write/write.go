@@ -87,14 +87,16 @@ func (x *execution) checkConsistency() error {
 			`"make sure it is accepted but I don't care how many replicas commit it for non-SERIAL reads"`, level)
 	case x.conditional:
 		return nil
-	case x.counter && level == backend.Any && !x.isBatch:
+	case x.reads && level == backend.Any:
+		return cqlerr.Invalidf("Write operation require a read but consistency %s is not supported on reads", level)
+	case x.isBatch: // Cassandra checks no further
+		return nil
+	case x.counter && level == backend.Any:
 		return cqlerr.Invalidf("Consistency level ANY is not yet supported for counter table %s", x.steps[0].table.Schema.Name)
 	case x.counter && level.IsSerial():
 		return cqlerr.Invalidf("Counter operations are inherently non-serializable")
 	case level.IsSerial():
 		return cqlerr.Invalidf("You must use conditional updates for serializable writes")
-	case x.reads && level == backend.Any:
-		return cqlerr.Invalidf("Write operation require a read but consistency %s is not supported on reads", level)
 	}
 	return nil
 }

@@ -82,6 +82,28 @@ func TestSizeLimits(t *testing.T) {
 	db.expect("SELECT count(*) FROM t", "1")
 }
 
+// Cassandra fails inside on a null bound, so there is no answer to record. It deletes nothing.
+func TestNullBoundDeletesNothing(t *testing.T) {
+	db := open(t, nil, "CREATE TABLE t (k int, c int, PRIMARY KEY (k, c))")
+	db.run("INSERT INTO t (k, c) VALUES (1, 1)")
+	db.expectRefusal("Invalid null value", "DELETE FROM t WHERE k = 1 AND c > ?", nil)
+	db.expect("SELECT c FROM t", "1")
+}
+
+func TestLargeCollections(t *testing.T) {
+	db := open(t, nil, "CREATE TABLE t (k int PRIMARY KEY, l list<int>, s set<int>)")
+	var all, even [][]byte
+	for i := range 50_000 {
+		if all = append(all, integer(i)); i%2 == 0 {
+			even = append(even, integer(i))
+		}
+	}
+	whole, half := types.List(types.Int).Pack(nil, all), types.List(types.Int).Pack(nil, even)
+	db.run("INSERT INTO t (k, l, s) VALUES (1, ?, ?)", whole, whole)
+	db.run("UPDATE t SET l = l - ?, s = s - ? WHERE k = 1 IF s = ? AND l[49999] = 49999", half, half, whole)
+	db.expect("SELECT collection_count(l), collection_count(s), collection_min(l) FROM t", "25000 25000 1")
+}
+
 func TestListsKeepTheirOrderAcrossRestarts(t *testing.T) {
 	db := open(t, nil, simpleTable)
 	for i := 1; i <= 3; i++ {
