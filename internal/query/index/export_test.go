@@ -1,7 +1,6 @@
 package index
 
 import (
-	"github.com/ebbdb/ebb/internal/query/layout"
 	"github.com/ebbdb/ebb/internal/row"
 	"github.com/ebbdb/ebb/internal/schema"
 	"github.com/ebbdb/ebb/internal/storage"
@@ -33,20 +32,4 @@ func CountEntries(engine *storage.Engine) (all, stale int, err error) {
 		}
 	}
 	return all, stale, err
-}
-
-// InterruptDelete leaves what a crash would after the first step of deleting a large partition.
-func InterruptDelete(engine *storage.Engine, keyspace, name string, partitionKey []byte) error {
-	catalog, err := schema.Decode(engine.Catalog())
-	if err != nil {
-		return err
-	}
-	table, now := catalog.Table(keyspace, name), engine.Clock().Now()
-	var m storage.Mutation
-	m.Put(engine.Table(storage.TableID(table.StorageID)), layout.AppendPartition(nil, partitionKey).Deletions(),
-		[]row.Cell{row.NewTombstone(row.DeletionColumn, nil, engine.Clock().Timestamp(now), now.Seconds())})
-	m.Put(engine.Table(storage.TableID(table.Indexes[0].StorageID)), append(notes(), 1),
-		[]row.Cell{row.NewValue(row.MarkerColumn, nil, []byte{}, 1, 0, now.Seconds())})
-	_, err = engine.Apply(&m)
-	return err
 }

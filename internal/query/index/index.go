@@ -91,8 +91,8 @@ func appendOrderedTerm(dst row.Key, term [orderedTermSize]byte) row.Key {
 // entry returns the key of the entry for a cell of a row.
 func (e *encoder) entry(x *index, key row.Key, cell *row.Cell) row.Key {
 	mapKey, value := e.indexed(x, key, cell)
-	prefix, _ := e.term(x, mapKey, x.analyzer.Apply(value))
-	e.key = append(prefix, key...) //nolint:gocritic // prefix is e.key.
+	e.key, _ = e.term(x, mapKey, x.analyzer.Apply(value))
+	e.key = append(e.key, key...)
 	return e.key
 }
 

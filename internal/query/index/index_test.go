@@ -12,7 +12,6 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"github.com/ebbdb/ebb/internal/backend"
-	"github.com/ebbdb/ebb/internal/query/index"
 )
 
 // onDisk reports whether a file under a directory holds the bytes.
@@ -155,12 +154,12 @@ func TestBuildBesideWriters(t *testing.T) {
 }
 
 // fillPartition makes a partition whose entries are too many for the mutation that deletes it.
-func fillPartition(d *db) {
+func fillPartition(d *db, rows int) {
 	d.exec("CREATE TABLE t (k text, c int, v int, PRIMARY KEY (k, c))")
 	d.exec("CREATE INDEX ON t (v)")
 	d.exec("INSERT INTO t (k, c, v) VALUES ('other', 0, 0)")
 	insert := d.prepare("INSERT INTO t (k, c, v) VALUES ('" + longKey + "', ?, 0)")
-	for c := range 600 {
+	for c := range rows {
 		insert(c)
 	}
 }
@@ -169,7 +168,7 @@ var longKey = strings.Repeat("k", 30_000)
 
 func TestDeleteOfMoreEntriesThanAMutationHolds(t *testing.T) {
 	d := open(t, vfs.NewMem())
-	fillPartition(d)
+	fillPartition(d, 600)
 	d.exec(`BEGIN BATCH DELETE FROM t USING TIMESTAMP %d WHERE k = '%s';
 		INSERT INTO t (k, c, v) VALUES ('%[2]s', 599, 0) USING TIMESTAMP %d; APPLY BATCH`, 1<<60, longKey, 1<<61)
 	d.wantRows(2, "SELECT c FROM t WHERE v = 0")
@@ -178,16 +177,16 @@ func TestDeleteOfMoreEntriesThanAMutationHolds(t *testing.T) {
 	}
 }
 
-func TestStartFinishesAnInterruptedRemoval(t *testing.T) {
-	d := open(t, vfs.NewMem())
-	d.exec("CREATE TABLE t (k int, c int, v int, PRIMARY KEY (k, c))")
-	d.exec("CREATE INDEX ON t (v)")
-	d.exec("UPDATE t SET v = 0 WHERE k IN (1, 2) AND c IN (1, 2, 3)")
-	d.check(index.InterruptDelete(d.engine, "ks", "t", []byte{0, 0, 0, 1}))
-	d.wantRows(3, "SELECT c FROM t WHERE v = 0")
-	d.restart()
-	if got := d.entries(); got != 3 {
-		t.Errorf("%d entries, want 3", got)
+func TestCrashInMidRemovalLeavesNoStaleEntry(t *testing.T) {
+	for _, statement := range []string{"TRUNCATE t", "DELETE FROM t WHERE k = '" + longKey + "'"} {
+		setup := func(d *db) { fillPartition(d, 100) }
+		for _, disk := range crashes(t, setup, func(d *db) { d.exec("%s", statement) }) {
+			d := open(t, disk)
+			if entries, rows := d.entries(), d.exec("SELECT c FROM t").count; entries != rows {
+				t.Errorf("%.20s: %d entries for %d rows", statement, entries, rows)
+			}
+			d.stop()
+		}
 	}
 }
 

@@ -152,8 +152,11 @@ func (m *Manager) Truncate(store *storage.Table) (err error) {
 				stores = append(stores, x.store)
 			}
 			m.largeRows.clear()
+			err = m.leaveNotes(t)
 		}
-		err = m.engine.Truncate(stores...)
+		if err == nil {
+			err = m.engine.Truncate(stores...)
+		}
 	})
 	return err
 }

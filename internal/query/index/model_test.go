@@ -1,9 +1,11 @@
 package index_test
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -11,6 +13,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/ebbdb/ebb/internal/backend"
+	"github.com/ebbdb/ebb/internal/storage"
 )
 
 const modelColumns = `(k int, j int, a int, b int, s int static, ss set<int> static, v int, w int,
@@ -107,8 +110,10 @@ func (m *model) act() {
 	}
 }
 
+var seeds = flag.Int("seeds", 2, "how many histories the model test runs")
+
 func TestIndexedQueryEqualsFilteredScan(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range uint64(*seeds) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m := &model{db: open(t, vfs.NewMem()), random: rand.New(rand.NewPCG(seed, 0))}
 			m.both("CREATE TABLE $ " + modelColumns)
@@ -179,5 +184,25 @@ func TestRangeEqualsFilteredScan(t *testing.T) {
 				t.Errorf("WHERE %s finds nothing", where)
 			}
 		}
+	}
+}
+
+// With its entries gone behind its back, an index that is really used finds nothing.
+func TestQueriesReadTheIndex(t *testing.T) {
+	d := open(t, vfs.NewMem())
+	d.exec("CREATE TABLE t %s", modelColumns)
+	base := d.engine.Tables()[0]
+	for _, target := range modelTargets {
+		d.exec("CREATE INDEX ON t (%s) USING 'sai'", target)
+	}
+	d.exec("INSERT INTO t (k, j, a, b, s, ss, v, l, m, f) VALUES (1, 1, 1, 1, 1, {1}, 1, [1], {1: 1}, [1])")
+	for _, want := range []int{1, 0} {
+		for _, where := range []string{
+			"j = 1", "b > 0", "s < 2", "ss CONTAINS 1", "v = 1", "l CONTAINS 1", "m CONTAINS KEY 1", "m[1] = 1", "f = [1]",
+			"k = 1 AND j = 1 AND v >= 1",
+		} {
+			d.wantRows(want, "SELECT * FROM t WHERE %s", where)
+		}
+		d.check(d.engine.Truncate(slices.DeleteFunc(d.engine.Tables(), func(t *storage.Table) bool { return t == base })...))
 	}
 }

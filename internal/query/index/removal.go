@@ -16,11 +16,30 @@ import (
 // notes returns the prefix of the keys of notes. No term has this partition, and all follow it.
 func notes() row.Key { return row.AppendPartition(nil, math.MinInt64, nil).Row(nil) }
 
+// newNote returns the key and the cell of the note for a change.
+func newNote(s stamps) (row.Key, row.Cell) {
+	return binary.BigEndian.AppendUint64(notes(), uint64(s.add)), row.NewValue(row.MarkerColumn, nil, []byte{}, s.remove, 0, 0)
+}
+
+// leaveNotes durably puts a note in each index of a table, ahead of a truncation that will remove it.
+func (m *Manager) leaveNotes(t *table) error {
+	out := newStreamingWriter(m.engine)
+	note, cell := newNote(m.nextStamps())
+	for _, x := range t.indexes {
+		out.put(x.store, note, cell)
+	}
+	position, err := out.finish()
+	if err != nil {
+		return err
+	}
+	return m.engine.WaitDurable(position)
+}
+
 // applyInSteps applies a mutation that lacks some tombstones, then all of them. It works those out
 // again from the readers, which still see the tables as they were.
 func (u *update) applyInSteps(mutation *storage.Mutation) (storage.Position, error) {
-	note := binary.BigEndian.AppendUint64(notes(), uint64(u.stamps.add))
-	u.putInEachIndex(note, row.NewValue(row.MarkerColumn, nil, []byte{}, u.stamps.remove, 0, u.now))
+	note, cell := newNote(u.stamps)
+	u.putInEachIndex(note, cell)
 	if _, err := u.manager.engine.Apply(mutation); err != nil {
 		return 0, err
 	}

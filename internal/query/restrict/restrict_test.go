@@ -59,7 +59,7 @@ func randomComparison(random *rand.Rand, operator string) comparison {
 }
 
 func (c comparison) String() string {
-	values := strings.ReplaceAll(strings.Trim(fmt.Sprint(c.values), "[]"), " ", ",")
+	values := strings.ReplaceAll(strings.Trim(fmt.Sprintf("%d", c.values), "[]"), " ", ",")
 	return fmt.Sprintf("(%s) %s (%s)", "a,b,c"[:len(values)], c.operator, values)
 }
 

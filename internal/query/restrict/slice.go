@@ -49,11 +49,11 @@ func (r *Restrictions) bindInequality(c *plan.Call, s *Scratch) error {
 		s.slices = append(s.slices, Slice{End: join(&c.Arena, nil, afterAll)})
 		return nil
 	}
-	if err := s.appendSide(c, r.slice, r.slice.lower); err != nil {
+	if err := r.appendSide(c, s, r.slice.lower); err != nil {
 		return err
 	}
 	middle := len(s.slices)
-	if err := s.appendSide(c, r.slice, r.slice.upper); err != nil {
+	if err := r.appendSide(c, s, r.slice.upper); err != nil {
 		return err
 	}
 	end := len(s.slices)
@@ -71,7 +71,7 @@ func (r *Restrictions) bindInequality(c *plan.Call, s *Scratch) error {
 // appendSide appends the rows on the allowed side of a bound, in no order. Tuples compare as if every
 // column were ascending: (a, b) > (1, 2) is a > 1, or else a = 1 and b > 2. Each such alternative is
 // one slice, which lies before or after its value according to the order of its last column.
-func (s *Scratch) appendSide(c *plan.Call, x *restriction, b *bound) (err error) {
+func (r *Restrictions) appendSide(c *plan.Call, s *Scratch, b *bound) (err error) {
 	if b == nil {
 		s.slices = append(s.slices, Slice{End: join(&c.Arena, nil, afterAll)})
 		return nil
@@ -79,13 +79,14 @@ func (s *Scratch) appendSide(c *plan.Call, x *restriction, b *bound) (err error)
 	if s.values, err = b.tuple.bind(c, s.values[:0]); err != nil {
 		return err
 	}
+	x := r.slice
 	var prefix []byte
 	for i, value := range s.values {
 		column, key := x.columns[i], append(c.Arena.Buffer(), prefix...)
 		switch {
 		case value.Unset:
 			return cqlerr.Invalidf("Invalid unset value for column %s", column)
-		case value.Bytes == nil && x.isMultiColumn():
+		case value.Bytes == nil && (x.isMultiColumn() || r.options.Kind != Select): // a DELETE would take every row
 			return cqlerr.Invalidf("Invalid null value in condition for column %s", column)
 		case value.Bytes == nil:
 			key = c.Arena.Keep(append(key, beforeAll))
