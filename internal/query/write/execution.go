@@ -75,11 +75,14 @@ func (x *execution) add(m *modification, values []backend.Value) {
 }
 
 func (x *execution) run() error {
-	if err := x.checkConsistency(); err != nil {
-		return err
+	checks := [...]func(*execution) error{(*execution).checkConsistency, (*execution).bind}
+	if x.conditional { // Cassandra's order of refusals
+		slices.Reverse(checks[:])
 	}
-	if err := x.bind(); err != nil {
-		return err
+	for _, check := range checks {
+		if err := check(x); err != nil {
+			return err
+		}
 	}
 	x.env.Engine.Lock(&x.locks)
 	defer x.unlock()
