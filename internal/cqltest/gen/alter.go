@@ -57,8 +57,9 @@ func (g *generator) dropColumn(t *table) {
 	if t.stamping == byServer {
 		g.ddl("ALTER TABLE %s DROP %s", t.name, c.name)
 	} else {
-		g.timestamp += 10
-		g.ddl("ALTER TABLE %s DROP %s USING TIMESTAMP %d", t.name, c.name, g.timestamp-5)
+		// Excluded: later writes stamped before the drop. Cassandra hides them; to Ebb the column is a new one.
+		g.ddl("ALTER TABLE %s DROP %s USING TIMESTAMP %d", t.name, c.name, g.timestamp+1)
+		g.timestamp += 2 * maxLag
 	}
 	if !t.counters && g.chance(70) {
 		g.addColumn(t, c)

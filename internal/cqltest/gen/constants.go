@@ -85,11 +85,15 @@ func timeConstants(kind types.Kind) []constant {
 
 // strayLiteral returns a literal picked with no regard to type.
 //
-// Excluded: strings that could be host names, which Cassandra looks up when it wants an inet.
+// Excluded: strings that could be host names, which Cassandra looks up when it wants an inet;
+// and constants for a tuple, which it takes apart at colons by accident.
 func (g *generator) strayLiteral(want *types.Type) string {
 	literal := pick(g, "1", "-1", "300", "99999999999", "99999999999999999999", "1.5", "1e3", "NaN", "true", "0x", "0x01", "0x123",
 		"''", "'x'", "'é'", "'1'", "'2011-13-45'", "'25:00:00'", "1h", "1d1y", "11111111-2222-4333-8444-555555555555", "null",
 		"[]", "{}", "[1]", "{1}", "{1: 2}", "{'a': 'b'}", "(1, 2)", "(1)", "{f1: 1}", "{nope: 1}", "[null]", "{null}", "[1, 'a']", "[[1]]")
+	if holds(want, types.KindTuple) {
+		return pick(g, "null", "[]", "{}", "{nope: 1}", "(null, null, null, null)")
+	}
 	if strings.Contains(literal, "'") && holds(want, types.KindInet) {
 		return "1"
 	}

@@ -195,6 +195,7 @@ func (g *generator) createTable(t *table) {
 	if len(t.clustering) > 0 && g.chance(55) {
 		order := each(t.clustering, func(c *column) string {
 			if c.descending = g.chance(50); c.descending {
+				g.chooseUsual(c)
 				return c.name + " DESC"
 			}
 			return c.name + " ASC"

@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -182,7 +183,7 @@ func (g *generator) aggregates(t *table) string {
 		case n < 2:
 			return pick(g, "count(*)", "COUNT(1)")
 		case n < 4:
-			return e.text
+			return g.aliased(e)
 		}
 		name := pick(g, functions...)
 		if e.text = name + "(" + e.text + ")"; name == "count" {
@@ -205,8 +206,12 @@ func (g *generator) constantQuery(t *table) {
 	g.addQuery(t, "SELECT "+g.aliased(e)+" FROM "+t.name+" LIMIT 1")
 }
 
+// userLiteral matches the start of a user type's literal.
+var userLiteral = regexp.MustCompile(`\{"?[fF][0-9]+"?: `)
+
+// Excluded: a column named after a user type's literal, whose fields Cassandra lists in hash order.
 func (g *generator) aliased(e expression) string {
-	if g.chance(12) {
+	if g.chance(12) || userLiteral.MatchString(e.text) {
 		return e.text + " AS " + pick(g, "a", "b", `"Alias"`, "ttl")
 	}
 	return e.text

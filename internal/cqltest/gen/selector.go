@@ -2,6 +2,7 @@ package gen
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ebbdb/ebb/internal/types"
 )
@@ -82,6 +83,9 @@ func (g *generator) composite(t *table, e expression) expression {
 	if e.typ.IsMultiCell() || other.typ.IsMultiCell() {
 		n = 3 // a collection holds only what is frozen
 	}
+	if n == 2 && len(t.static) > 0 {
+		n = 3 // Excluded: a map here. Cassandra takes it for a selection of static columns only.
+	}
 	switch n {
 	case 0:
 		return g.hinted(types.List(e.typ.Freeze()), "["+e.text+", "+pick(g, e.text, g.term(e.typ))+"]")
@@ -111,7 +115,7 @@ func (g *generator) apply(t *table, e expression) expression {
 	case g.chance(4):
 		return g.mask(e)
 	case typ.IsNative() && typ != types.Blob && typ != types.Duration && g.chance(25):
-		return g.cast(e)
+		return g.cast(t, e)
 	case typ.IsNative() && typ != types.Blob && g.chance(12):
 		return call(asBlob(g, typ), types.Blob, e.text)
 	case typ.IsNumber():
@@ -129,17 +133,18 @@ func (g *generator) apply(t *table, e expression) expression {
 	return g.part(e)
 }
 
-func (g *generator) cast(e expression) expression {
+func (g *generator) cast(t *table, e expression) expression {
 	to := pick(g, types.Text, types.Text, types.ASCII)
 	switch {
-	case e.typ.IsString():
-		to = types.Text
 	case g.slip(50):
 		to = pick(g, types.Natives()...)
 	case e.typ.IsNumber() && g.chance(75):
 		to = g.numberType()
 	case isTemporal(e.typ) && e.typ != types.Time && g.chance(50):
 		to = pick(g, types.Date, types.Timestamp)
+	}
+	if to == e.typ && slices.ContainsFunc(t.clustering, func(c *column) bool { return c.descending && strings.Contains(e.text, c.name) }) {
+		return e // Excluded: a descending column cast to its own type, for the reason given at opaque.
 	}
 	return call("CAST", to, e.text+" AS "+spell(to))
 }

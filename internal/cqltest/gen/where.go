@@ -18,10 +18,10 @@ func (g *generator) columnValue(c *column) value {
 // freshValue returns any value for the column.
 //
 // Excluded: two spellings of one clustering value, such as 1.0 and 1.00, or (1) and (1, null).
-// Which of them Cassandra shows hangs on when it flushed. Nor does it sort a set or a map that is
-// bound to a descending column.
+// Which of them Cassandra shows hangs on when it flushed. For a descending column it neither
+// sorts a bound set or map, nor can it tell the type of a sum.
 func (g *generator) freshValue(c *column) value {
-	g.exact = c.clustering && (c.typ == types.Decimal || !c.typ.IsNative())
+	g.exact = c.descending || c.clustering && (c.typ == types.Decimal || !c.typ.IsNative())
 	v := g.value(c.typ)
 	v.exact, g.exact = g.exact, false
 	return v

@@ -37,9 +37,12 @@ func (g *generator) addWrite(a Action, t *table) {
 	g.add(a)
 }
 
+// maxLag bounds how far a tied timestamp falls behind the latest.
+const maxLag = 60
+
 func (g *generator) nextTimestamp(t *table) int64 {
 	if t.stamping == tied {
-		return g.timestamp - int64(pick(g, 0, 0, 0, 1, 2, g.rand.IntN(60)))
+		return g.timestamp - int64(pick(g, 0, 0, 0, 1, 2, g.rand.IntN(maxLag)))
 	}
 	g.timestamp += int64(g.rand.IntN(2) + 1)
 	return g.timestamp
@@ -316,6 +319,9 @@ func (g *generator) condition(c *column, alone bool) string {
 	}
 	left, t := g.element(c, true)
 	operator := pick(g, " = ", " = ", " = ", " != ", " != ", " != ", " < ", " <= ", " > ", " >= ")
+	if t.IsMultiCell() && !alone {
+		operator = pick(g, " = ", " != ") // to order against an empty collection is such an error
+	}
 	operand := func() value {
 		switch {
 		case g.chance(15) && (operator == " = " || operator == " != " || g.sloppy):
