@@ -82,9 +82,9 @@ func (m mode) run(t *testing.T, file string, c script.Case) {
 
 // expected returns an answer recorded on v5 as Cassandra gives it on the mode's version.
 func (m mode) expected(want []string) []string {
-	const functionFailure, invalid = "error 0x1400", "error 0x2200"
+	const functionFailure, invalid = "error 0x1400: ", "error 0x2200: "
 	if m.options.Version == 3 && len(want) == 1 && strings.HasPrefix(want[0], functionFailure) {
-		return []string{invalid + strings.TrimPrefix(want[0], functionFailure)}
+		return []string{invalid + script.Abridge("ERROR FUNCTION_FAILURE: "+strings.TrimPrefix(want[0], functionFailure))}
 	}
 	return want
 }

@@ -25,6 +25,7 @@ type table struct {
 	name       string
 	stamping   stamping
 	counters   bool
+	lapsing    bool // its row markers may expire: see everyColumn
 	partition  []*column
 	clustering []*column
 	static     []*column
@@ -156,7 +157,7 @@ func (g *generator) createSchema() {
 		g.createType()
 	}
 	for _, s := range []stamping{byServer, pick(g, byServer, rising), rising, tied} {
-		g.createTable(&table{stamping: s})
+		g.createTable(&table{stamping: s, lapsing: g.chance(55)})
 	}
 	if g.chance(40) {
 		g.createTable(&table{stamping: rising, counters: true})
@@ -223,7 +224,7 @@ func clause(keyword string, parts []string) string {
 
 func (g *generator) tableOptions(t *table) []string {
 	var options []string
-	if !t.counters && g.chance(30) {
+	if t.lapsing && g.chance(45) {
 		options = append(options, "default_time_to_live = "+pick(g, "0", "20", "100", "86400"))
 	}
 	// Excluded: a short grace where timestamps go back, for the reason given at seconds.

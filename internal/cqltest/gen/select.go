@@ -61,15 +61,15 @@ func (g *generator) query(t *table) {
 		selection, s = g.distinct(t, s)
 		perPartition = false
 	case n < 17:
-		selection, groupBy = g.aggregates(t), g.groupBy(t)
+		selection, groupBy = g.aggregates(t)+t.everyColumn(), g.groupBy(t)
 	case n < 25:
-		selection, perPartition = g.aggregates(t), false
+		selection, perPartition = g.aggregates(t)+t.everyColumn(), false
 	case n < 27:
 		selection, groupBy = "*", g.groupBy(t)
 	case n < 50:
 		selection = "*"
 	default:
-		selection = commas(repeat(g.between(1, 4), func() string { return g.aliased(g.selector(t, pick(g, 0, 1, 1, 2))) }))
+		selection = commas(repeat(g.between(1, 4), func() string { return g.aliased(g.selector(t, pick(g, 0, 1, 1, 2))) })) + t.everyColumn()
 	}
 	text := "SELECT " + g.maybe(10, "JSON ") + selection + " FROM " + g.tableName(t) + g.where(t, s.relations) + groupBy
 	if s.byKey && g.chance(30) || g.slip(10) {
@@ -85,6 +85,17 @@ func (g *generator) query(t *table) {
 		text += " ALLOW FILTERING"
 	}
 	g.addQuery(t, text)
+}
+
+// everyColumn returns what to add to a selection so that it has every regular column, where it must.
+//
+// Excluded: selecting some columns of a row whose marker may expire. Cassandra skips the other
+// columns' cells if they are older than the marker, even a dead one, and so loses a row that lives by them.
+func (t *table) everyColumn() string {
+	if !t.lapsing {
+		return ""
+	}
+	return ", " + commas(names(t.regular))
 }
 
 func (g *generator) addQuery(t *table, text string) {
@@ -203,7 +214,7 @@ func (g *generator) constantQuery(t *table) {
 	if g.chance(30) {
 		e = g.apply(t, e)
 	}
-	g.addQuery(t, "SELECT "+g.aliased(e)+" FROM "+t.name+" LIMIT 1")
+	g.addQuery(t, "SELECT "+g.aliased(e)+t.everyColumn()+" FROM "+t.name+" LIMIT 1")
 }
 
 // userLiteral matches the start of a user type's literal.

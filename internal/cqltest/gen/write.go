@@ -159,9 +159,9 @@ func (g *generator) insert(m modification) string {
 
 func (g *generator) insertEnd(m modification) string {
 	if m.conditional {
-		return " IF NOT EXISTS" + g.using(m, true)
+		return " IF NOT EXISTS" + g.using(m, m.table.lapsing)
 	}
-	return g.using(m, true)
+	return g.using(m, m.table.lapsing)
 }
 
 func (g *generator) insertJSON(m modification) string {

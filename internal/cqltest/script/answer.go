@@ -23,16 +23,18 @@ type Answer struct {
 	keyspace string
 }
 
-// messageLimit is how many characters of an error's message a script keeps.
-const messageLimit = 200
+// Abridge returns as much of an error's message as a script keeps.
+func Abridge(message string) string {
+	characters := []rune(strings.Join(strings.Fields(message), " "))
+	return string(characters[:min(len(characters), 200)])
+}
 
 // Lines returns the answer as a script records it, with or without @types.
 func (a Answer) Lines(withTypes bool) []string {
 	var lines []string
 	add := func(line string) { lines = append(lines, Steady(strings.ReplaceAll(line, a.keyspace, "ks"))) }
 	if a.Err != nil {
-		message := []rune(strings.Join(strings.Fields(a.Err.Message), " "))
-		add(fmt.Sprintf("error 0x%04x: %s", int32(a.Err.Code), string(message[:min(len(message), messageLimit)])))
+		add(fmt.Sprintf("error 0x%04x: %s", int32(a.Err.Code), Abridge(a.Err.Message)))
 		return lines
 	}
 	if withTypes && a.Prepared != nil {
