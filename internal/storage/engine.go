@@ -63,6 +63,8 @@ type Options struct {
 
 	// manual starts no goroutine, so that a test decides what happens when.
 	manual bool
+	// noGate removes the overlap gate, for the test that shows that the others would notice.
+	noGate bool
 }
 
 // DefaultMemory is the budget if none is given.

@@ -18,6 +18,14 @@ type gate struct {
 	walk merge
 }
 
+// outside returns the sources in which the cells of some runs might hide a value: all the others.
+func (t *Table) outside(v *version, runs ...*run) []source {
+	if t.engine.options.noGate {
+		return nil
+	}
+	return sourcesOf(v.memtables, without(v.runs, runs))
+}
+
 func newGate(sources []source) *gate {
 	g := new(gate)
 	g.open(slices.DeleteFunc(sources, func(s source) bool { return !s.HasValues() }), everything())

@@ -74,7 +74,7 @@ func (m maintenance) dropDead() (bool, error) {
 		if r.summary.PurgeTime(m.reclaim) > m.reclaim.Now || r.stillHeld(v) {
 			continue
 		}
-		for _, other := range sourcesOf(v.memtables, without(v.runs, []*run{r})) {
+		for _, other := range m.outside(v, r) {
 			hides, err := m.hidesAny(r, other)
 			if err != nil {
 				return false, err
@@ -150,17 +150,16 @@ type rewriteOptions struct {
 func (t *Table) rewrite(inputs []*run, options rewriteOptions) error {
 	v := t.acquire()
 	defer v.unref()
-	others := without(v.runs, inputs)
 	j := job{
 		table: t, inputs: sourcesOf(nil, inputs), summary: bucket.NewSummary(),
-		mostRuns: options.mostRuns, gate: newGate(sourcesOf(v.memtables, others)),
+		mostRuns: options.mostRuns, gate: newGate(t.outside(v, inputs...)),
 	}
 	defer j.gate.close()
 	for _, r := range inputs {
 		j.summary.Include(&r.summary)
 	}
 	if options.clean {
-		j.hiding = sourcesOf(nil, others)
+		j.hiding = sourcesOf(nil, without(v.runs, inputs))
 	}
 	added, err := j.run()
 	if err != nil {

@@ -82,6 +82,7 @@ type probe struct {
 	scan
 	// sought is the last key asked for. The run has no key from it up to scan.key.
 	sought row.Key
+	start  row.Key // backs the cursor's span
 }
 
 // stepsBeforeSeek is how many rows a probe walks in the hope of being spared a seek.
@@ -106,7 +107,8 @@ func (p *probe) addTo(m *row.Merger, src *source, v view, key row.Key) (bool, er
 			p.key = p.Next()
 		}
 		if !placed || behind() {
-			p.key = p.Seek(row.Span{Start: p.sought}, false)
+			p.start = append(p.start[:0], key...)
+			p.key = p.Seek(row.Span{Start: p.start}, false)
 		}
 	}
 	if !bytes.Equal(p.key, key) {
