@@ -40,10 +40,10 @@ func (s *scan) execute(stmt *statement, c *plan.Call) error {
 	if s.warning != "" {
 		c.Warnf("%s", s.warning)
 	}
+	if err := s.checkRequest(); err != nil {
+		return err
+	}
 	if !s.selectsNothing() {
-		if err := s.checkRequest(); err != nil {
-			return err
-		}
 		if err := s.run(); err != nil {
 			return err
 		}
@@ -82,6 +82,9 @@ func (s *scan) selectsNothing() bool {
 }
 
 func (s *scan) checkRequest() error {
+	if s.selectsNothing() && s.grouping == nil {
+		return nil
+	}
 	if s.sorts() && s.size < math.MaxInt32 {
 		return cqlerr.Invalidf("Cannot page queries with both ORDER BY and a IN restriction on the partition key; " +
 			"you must either remove the ORDER BY or the IN and sort client side, or disable paging for this query")

@@ -37,8 +37,9 @@ type statement struct {
 	// Either limit may be nil.
 	limit, perPartitionLimit term.Term
 
-	// readsStatic says that the static row can affect the result, unless only through a filter.
-	readsStatic bool
+	// selectsStatic says that a static column is selected, and showsStatic that a partition with
+	// nothing but a static row gives a row of the result.
+	selectsStatic, showsStatic bool
 	// warning goes with every result, if it is not empty.
 	warning string
 }
@@ -67,23 +68,22 @@ func Prepare(env *plan.Env, indexes *index.Manager, syntax *cql.Select) (backend
 }
 
 func (s *statement) prepareClauses(p *selection.Planner) error {
-	// Cassandra looks at the selectors before WHERE only to see whether all are static.
-	var selected []*schema.Column
 	clause, unresolved := p.Resolve(s.syntax.Selectors)
-	if unresolved == nil {
-		selected = clause.Columns()
-	} else if len(p.Table.Static) > 0 {
+	selected := clause.Columns()
+	// Before WHERE, Cassandra resolves no more selectors than it takes to see whether all are static.
+	if unresolved != nil && len(p.Table.Static) > 0 && (!anyOfKind(selected, schema.Static) || onlyStatic(selected)) {
 		return unresolved
 	}
 	orderBy, err := resolveOrderBy(p.Table, s.syntax.OrderBy)
 	if err != nil {
 		return err
 	}
-	if err := cmp.Or(s.prepareWhere(p, selected), unresolved); err != nil {
+	if err := s.prepareWhere(p, selected); err != nil {
 		return err
 	}
 	grouped := len(s.syntax.GroupBy) > 0 || clause.Aggregate() != nil
-	if s.selection, err = p.Compile(clause, selection.Options{Grouped: grouped, JSON: s.syntax.JSON}); err != nil {
+	s.selection, err = p.Compile(clause, selection.Options{Grouped: grouped, JSON: s.syntax.JSON})
+	if err := cmp.Or(err, unresolved); err != nil {
 		return err
 	}
 	if s.syntax.Distinct {
@@ -102,20 +102,25 @@ func (s *statement) prepareClauses(p *selection.Planner) error {
 	return s.where.CheckFiltering()
 }
 
+func anyOfKind(columns []*schema.Column, kind schema.ColumnKind) bool {
+	return slices.ContainsFunc(columns, func(c *schema.Column) bool { return c.Kind == kind })
+}
+
+// onlyStatic reports whether there are static columns, and beside them only the partition key.
+func onlyStatic(columns []*schema.Column) bool {
+	return anyOfKind(columns, schema.Static) && !anyOfKind(columns, schema.Clustering) && !anyOfKind(columns, schema.Regular)
+}
+
 func (s *statement) prepareWhere(p *selection.Planner, selected []*schema.Column) (err error) {
-	selects := func(kind schema.ColumnKind) bool {
-		return slices.ContainsFunc(selected, func(c *schema.Column) bool { return c.Kind == kind })
-	}
-	static := selects(schema.Static)
 	s.where, err = restrict.Analyze(p.Scope, p.Table, s.syntax.Where, restrict.Options{
 		Kind:           restrict.Select,
-		OnlyStatic:     static && !selects(schema.Clustering) && !selects(schema.Regular),
+		OnlyStatic:     onlyStatic(selected),
 		AllowFiltering: s.syntax.AllowFiltering || s.filtersFreely(),
 	})
 	if err != nil {
 		return err
 	}
-	s.readsStatic = static || len(p.Table.Static) > 0 && s.where.WholePartitions()
+	s.selectsStatic, s.showsStatic = anyOfKind(selected, schema.Static), len(p.Table.Static) > 0 && s.where.WholePartitions()
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/ebbdb/ebb/internal/cqlerr"
 	"github.com/ebbdb/ebb/internal/query/plan"
 	"github.com/ebbdb/ebb/internal/query/read"
+	"github.com/ebbdb/ebb/internal/query/selection"
 )
 
 var pagedQueries = []string{
@@ -109,9 +110,15 @@ func TestLargeResults(t *testing.T) {
 	if page.RowCount != read.MaxPageBytes/rowBytes || len(page.PagingState) == 0 {
 		t.Errorf("a page of large rows has %d, and the paging state %x", page.RowCount, page.PagingState)
 	}
-	err := s.Execute(request(0, big), &backend.Result{Rows: make([]byte, 0, read.MaxUnpagedBytes+2*rowBytes)})
+	room := make([]byte, 0, read.MaxUnpagedBytes+2*rowBytes)
+	err := s.Execute(request(0, big), &backend.Result{Rows: room})
 	if code(err) != cqlerr.Invalid || !strings.Contains(err.Error(), "set a page size") {
 		t.Errorf("without paging: %v", err)
+	}
+	db.fill(2, 1, big)
+	wide := db.prepare("SELECT v" + strings.Repeat(", v", selection.MaxRowBytes/rowBytes) + " FROM t WHERE k = 2")
+	if err := wide.Execute(request(5000), &backend.Result{Rows: room}); err == nil || !strings.Contains(err.Error(), "A row of the result") {
+		t.Errorf("one large row: %v", err)
 	}
 }
 

@@ -28,9 +28,9 @@ type scan struct {
 	clusterings []restrict.Clustering
 	filter      *restrict.Filter
 
-	// partition is the prefix of the current partition, and hasRows says that it has shown a row.
-	partition row.Key
-	hasRows   bool
+	// partition is the prefix of the current partition. The flags say what has been found in it.
+	partition          row.Key
+	hasRows, hasStatic bool
 	// row is what the page is offered. Its static cells are a copy, backed by staticBytes.
 	row         layout.Row
 	staticBytes []byte
@@ -51,14 +51,14 @@ func (s *scan) reset() {
 }
 
 // readPartition reads one partition, or what follows the key in it if that is not nil.
-func (s *scan) readPartition(partition, after row.Key) error {
+func (s *scan) readPartition(partition, after row.Key) (err error) {
+	// A static row that matters only in the absence of other rows is looked for only then, unless
+	// its tombstones are to be counted.
+	staticFirst := s.selectsStatic || s.filter.NeedsStatic() || s.showsStatic && s.countsTombstones()
 	var static []row.Cell
-	if !s.partitionDone && (s.readsStatic || s.filter.NeedsStatic()) {
-		s.start = append(s.start[:0], partition...).Static()
-		if s.reader.Get(s.start) {
-			static = s.reader.Cells()
-		} else if err := s.reader.Err(); err != nil {
-			return s.failure(err)
+	if staticFirst && !s.partitionDone {
+		if static, err = s.readStatic(partition); err != nil {
+			return err
 		}
 	}
 	s.enterPartition(partition, static)
@@ -66,17 +66,31 @@ func (s *scan) readPartition(partition, after row.Key) error {
 	if err := s.readRows(after); err != nil {
 		return err
 	}
+	if !staticFirst && s.showsStatic && !s.hasRows {
+		if static, err = s.readStatic(partition); err != nil {
+			return err
+		}
+		s.hasStatic = len(static) > 0
+	}
 	return s.leavePartition()
 }
 
+func (s *scan) readStatic(partition row.Key) ([]row.Cell, error) {
+	s.start = append(s.start[:0], partition...).Static()
+	if !s.reader.Get(s.start) {
+		return nil, s.failure(s.reader.Err())
+	}
+	return s.reader.Cells(), nil
+}
+
 func (s *scan) enterPartition(partition row.Key, static []row.Cell) {
-	s.partition, s.hasRows = append(s.partition[:0], partition...), false
+	s.partition, s.hasRows, s.hasStatic = append(s.partition[:0], partition...), false, len(static) > 0
 	s.row.Table, s.row.Static, s.staticBytes = s.table.Schema, s.row.Static[:0], s.staticBytes[:0]
 	if !s.filter.MatchPartition(partition, static) {
 		s.partitionDone = true
 		return
 	}
-	if s.readsStatic {
+	if s.selectsStatic {
 		for _, cell := range static {
 			cell.Path, cell.Value = s.keepStatic(cell.Path), s.keepStatic(cell.Value)
 			s.row.Static = append(s.row.Static, cell)
@@ -94,7 +108,7 @@ func (s *scan) keepStatic(b []byte) []byte {
 
 // leavePartition offers the static row of a partition that has no other.
 func (s *scan) leavePartition() error {
-	if !s.hasRows && !s.partitionDone && len(s.row.Static) > 0 && s.where.WholePartitions() {
+	if !s.hasRows && !s.partitionDone && s.hasStatic && s.showsStatic {
 		s.start = append(s.start[:0], s.partition...).Static()
 		s.row.Key, s.row.Cells = s.start, nil
 		if err := s.add(&s.row); err != nil {

@@ -1,10 +1,15 @@
 package selection
 
 import (
+	"github.com/ebbdb/ebb/internal/cqlerr"
 	"github.com/ebbdb/ebb/internal/function"
 	"github.com/ebbdb/ebb/internal/query/layout"
 	"github.com/ebbdb/ebb/internal/query/plan"
 )
+
+// MaxRowBytes is the size of the largest row of a result. A clause that names one large column
+// many times could otherwise ask for any amount of memory.
+const MaxRowBytes = 128 << 20
 
 // Evaluator runs a Selection for one call at a time. The zero value is ready for Begin, and one
 // that is reused keeps its buffers. Its methods take bytes from the call's arena, which the caller
@@ -74,14 +79,22 @@ func (ev *Evaluator) WriteRow(r *layout.Row) error {
 	if ev.selection.json {
 		return ev.writeJSON()
 	}
+	start := len(result.Rows)
 	for i := range ev.selection.outputs {
 		value, err := ev.selection.outputs[i].selector.value(ev)
 		if err != nil {
 			return err
 		}
+		if len(result.Rows)-start+len(value) > MaxRowBytes {
+			return rowTooLarge()
+		}
 		result.AppendValue(value)
 	}
 	return nil
+}
+
+func rowTooLarge() error {
+	return cqlerr.Invalidf("A row of the result is larger than the limit of %d MiB; select less of it", MaxRowBytes>>20)
 }
 
 func (ev *Evaluator) writeJSON() error {
@@ -93,6 +106,9 @@ func (ev *Evaluator) writeJSON() error {
 	}
 	object := append(ev.call.Arena.Buffer(), '{')
 	for i, value := range ev.pop(mark) {
+		if len(object)+len(value) > MaxRowBytes {
+			return rowTooLarge()
+		}
 		if i > 0 {
 			object = append(object, ", "...)
 		}

@@ -1,7 +1,7 @@
 // Package selection owns the SELECT clause: what its expressions mean, the names and types of the
 // result's columns, and the turning of rows, or of groups of them, into the rows of a result.
 //
-// Planning has two steps, because Cassandra reports the faults of the WHERE clause between them.
+// Planning has two steps, because the WHERE clause is checked between them and needs the first.
 // Planner.Resolve finds columns and functions. Planner.Compile settles types and gives a Selection,
 // which an Evaluator runs.
 package selection
@@ -30,6 +30,7 @@ type Clause struct {
 }
 
 // Resolve finds the columns and functions that the selectors name. No selectors stand for *.
+// With an error it returns the clause up to the selector at fault.
 func (p *Planner) Resolve(selectors []cql.Selector) (*Clause, error) {
 	if len(selectors) == 0 {
 		for _, c := range p.Table.Columns {
@@ -40,7 +41,7 @@ func (p *Planner) Resolve(selectors []cql.Selector) (*Clause, error) {
 	for _, s := range selectors {
 		e, err := p.resolve(s.Selectable)
 		if err != nil {
-			return nil, err
+			return clause, err
 		}
 		clause.expressions = append(clause.expressions, e)
 		clause.aliases = append(clause.aliases, s.Alias)

@@ -20,6 +20,7 @@ func (e *expression) exactType() *types.Type {
 	}
 	switch s := e.syntax.(type) {
 	case *cql.SelectMetadata:
+		// As in Cassandra, the column decides: to a function, ttl(m[1]) is a list and not a number.
 		return metadataType(s.Kind, e.root().column.Type)
 	case *cql.SelectField:
 		if of := e.operands[0].exactType(); of != nil && of.Kind == types.KindUser && of.FieldIndex(s.Field) >= 0 {
