@@ -179,29 +179,29 @@ func TestEraseWithin(t *testing.T) {
 	s := spec(1, 10*day)
 	f := newFixture(t, s, spec(2, 0))
 	f.insertRows("bulk", 0, 2000, 0)
-	f.insert(keyOf("old-key", 0), "old-value", 0)
-	f.insert(keyOf("p", 1), "overwritten", 0)
-	f.insert(keyOf("deleted-key", 0), "deleted-value", 0)
-	f.insert(keyOf("partition-key", 0), "partition-value", 0)
+	f.insert(keyOf("old canary", 0), "old value canary", 0)
+	f.insert(keyOf("p", 1), "overwritten canary", 0)
+	f.insert(keyOf("deleted canary", 0), "deleted value canary", 0)
+	f.insert(keyOf("partition canary", 0), "partition value canary", 0)
 	f.flush()
-	f.deleteRow(keyOf("old-key", 0))
+	f.deleteRow(keyOf("old canary", 0))
 	f.flush()
 	s.EraseWithin = deadline
 	f.alter(s, spec(2, 0))
 	f.wait(7)
 
 	f.put(f.Table(TableID{2}), keyOf("idle", 0), f.inserted("unflushed", f.stamp(), 0)...)
-	f.insert(keyOf("expired-key", 0), "expired-value", 1)
+	f.insert(keyOf("expired canary", 0), "expired value canary", 1)
 	f.insert(keyOf("p", 1), "new", 0)
-	f.deleteRow(keyOf("deleted-key", 0))
-	f.put(f.table, partitionNamed("partition-key").Deletions(), row.NewTombstone(row.DeletionColumn, nil, f.stamp(), f.now()))
+	f.deleteRow(keyOf("deleted canary", 0))
+	f.put(f.table, partitionNamed("partition canary").Deletions(), row.NewTombstone(row.DeletionColumn, nil, f.stamp(), f.now()))
 	for i := range deadline * 3 / 4 / 10 { // the last quarter is for the work, which takes no time here
 		if f.wait(10); i == 12 {
 			f.powerLoss()
 		}
 	}
 	f.wait(1)
-	f.expectErased("-key", "-value", "overwritten")
+	f.expectErased("canary")
 	if len(f.filesWith("new")) == 0 || len(f.filesWith("unflushed")) == 0 {
 		t.Error("live values have gone, or the search finds nothing")
 	}
