@@ -103,7 +103,7 @@ func (x *call) reply() wire.Reply {
 
 // destination returns the buffer that the reply goes to.
 func (x *call) destination() *[]byte {
-	if p := x.res.Position; p != 0 && p > x.conn.server.backend.Durable() {
+	if p := x.res.Position; !x.conn.server.IsDurable(p) {
 		x.position = max(x.position, p)
 		return &x.parked
 	}

@@ -47,7 +47,7 @@ func (p *parking) add(frames []byte, position backend.Position) {
 
 func (p *parking) release() {
 	for replies, position := p.take(); replies != nil; replies, position = p.take() {
-		if err := p.server.waitDurable(position); err != nil {
+		if err := p.server.WaitDurable(position); err != nil {
 			replies.bytes = p.refusals(replies.bytes, err)
 		}
 		p.out.send(replies.bytes)
@@ -82,13 +82,4 @@ func (p *parking) wait() {
 	for p.waiting {
 		p.changed.Wait()
 	}
-}
-
-func (s *Server) waitDurable(position backend.Position) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = s.panicError(cause)
-		}
-	}()
-	return s.backend.WaitDurable(position)
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"container/list"
 	"fmt"
+	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -27,7 +28,7 @@ type prepared struct {
 
 func newPrepared(keyspace, text string, statement backend.Statement) *prepared {
 	p := &prepared{
-		id:        wire.NewDigest(fmt.Appendf(nil, "%d:%s%s", len(keyspace), keyspace, text)),
+		id:        statementID(keyspace, text),
 		statement: statement,
 		signature: statement.Signature(),
 	}
@@ -39,6 +40,12 @@ func newPrepared(keyspace, text string, statement backend.Statement) *prepared {
 		p.size += perColumn * len(p.signature.Result.List)
 	}
 	return p
+}
+
+func statementID(keyspace, text string) wire.Digest {
+	var stack [512]byte
+	b := append(strconv.AppendInt(stack[:0], int64(len(keyspace)), 10), ':')
+	return wire.NewDigest(append(append(b, keyspace...), text...))
 }
 
 func unprepared(id []byte) *cqlerr.Error {

@@ -109,7 +109,7 @@ func (x *call) execute() error {
 		if len(x.req.Names) > 0 {
 			x.orderNamedValues()
 		}
-		err = x.statement.Execute(&x.req.Request, &x.res)
+		err = x.conn.server.Execute(x.statement, &x.req.Request, &x.res)
 	}
 	if err != nil {
 		return err
@@ -132,9 +132,8 @@ func (x *call) orderNamedValues() {
 	}
 }
 
-// applyResult does what a result asks of the server.
+// applyResult does what a result asks of the connection.
 func (x *call) applyResult() error {
-	s := x.conn.server
 	switch x.res.Kind {
 	case backend.Rows:
 		// The margin is for the metadata and warnings.
@@ -144,14 +143,6 @@ func (x *call) applyResult() error {
 	case backend.SetKeyspace:
 		keyspace := x.res.Keyspace
 		x.conn.keyspace.Store(&keyspace)
-	case backend.SchemaChanged:
-		// Other clients must not hear of a change that a crash could undo.
-		if x.res.Position > s.backend.Durable() {
-			if err := s.backend.WaitDurable(x.res.Position); err != nil {
-				return err
-			}
-		}
-		s.announce(x.res.Change)
 	}
 	return nil
 }
