@@ -5,6 +5,7 @@ import (
 
 	"github.com/ebbdb/ebb/internal/row"
 	"github.com/ebbdb/ebb/internal/storage/commitlog"
+	"github.com/ebbdb/ebb/internal/storage/hugepage"
 )
 
 // arena holds keys and rows in a few large chunks, where the garbage collector does not look.
@@ -14,10 +15,10 @@ type arena [][]byte
 // ref locates bytes in an arena: the chunk's number, from one, and an offset. Zero is none.
 type ref uint64
 
-// Chunks grow, so that a table with a few rows takes little memory.
+// A chunk is a quarter of all before it, so that a table with a few rows takes little memory.
 const (
 	minChunk = 4 << 10
-	maxChunk = 256 << 10
+	maxChunk = 4 * hugepage.Size
 )
 
 func (a arena) at(r ref) []byte { return a[r>>32-1][uint32(r):] }
@@ -56,6 +57,17 @@ func (a arena) visible(head ref, snapshot commitlog.Position) ref {
 	return head
 }
 
+// touch loads a byte of the keys and rows of some entries, and returns nothing of use. The loads
+// do not depend on each other, so the processor waits for their cache misses all at once.
+func (a arena) touch(entries []entry) (sum byte) {
+	const line, ahead = 64, 256
+	for i := range entries {
+		v := a.at(entries[i].head)
+		sum += a.at(entries[i].key)[0] + v[0] + v[min(line, len(v)-1)] + v[min(ahead/2, len(v)-1)] + v[min(ahead-line, len(v)-1)]
+	}
+	return sum
+}
+
 // addTo merges a version, with all that is under it, into m.
 func (a arena) addTo(m *row.Merger, r ref) error {
 	for r != 0 {
@@ -71,8 +83,8 @@ func (a arena) addTo(m *row.Merger, r ref) error {
 // allocate returns room for n bytes, as an empty slice to append to.
 func (t *Memtable) allocate(n int) (ref, []byte) {
 	if n > len(t.free) {
-		size := max(n, min(maxChunk, minChunk<<min(len(t.arena), 8)))
-		t.arena = append(t.arena, make([]byte, size))
+		size := max(n, min(maxChunk, int(t.size/4)&^(minChunk-1)), minChunk)
+		t.arena = append(t.arena, hugepage.Make[byte](size))
 		t.free = t.arena[len(t.arena)-1]
 		t.size += int64(size)
 	}

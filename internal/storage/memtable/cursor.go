@@ -21,16 +21,17 @@ type Cursor struct {
 	start row.Key  // backs span.Start
 	done  bool
 
-	arena arena
-	batch []entry
-	limit int // of the next batch
-	at    int
+	arena   arena
+	batch   []entry
+	limit   int // of the next batch
+	at      int
+	touched byte // keeps the compiler from removing the loads
 }
 
 // Batches grow, since most reads want few rows.
 const (
 	minBatch = 16
-	maxBatch = 512
+	maxBatch = 256
 )
 
 // Open readies c to read a memtable. It may skip rows that have nothing live at liveAt.
@@ -76,6 +77,7 @@ func (c *Cursor) fetch() bool {
 	} else {
 		c.fetchShards()
 	}
+	c.touched = c.arena.touch(c.batch)
 	if c.done = !c.full(); c.done {
 		return len(c.batch) > 0
 	}

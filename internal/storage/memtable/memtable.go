@@ -87,7 +87,7 @@ func (t *Memtable) Put(p commitlog.Position, key row.Key, encoded []byte, scheme
 		return 0, 0, err
 	}
 	part.written = p
-	t.partitions.shardOf(part.token).raise(liveUntil)
+	t.partitions.shardOf(key.Token()).raise(liveUntil)
 	if s != nil {
 		s.update(p, was, e.liveUntil)
 	}

@@ -12,29 +12,27 @@ import (
 
 // partition holds no pointers, so the garbage collector skips the many that have one row.
 type partition struct {
-	token   row.Token
 	only    entry // the row, until there is a second; its key always names the partition
 	written commitlog.Position
 	wide    int32 // where in partitions.wide its rows are, from one, or zero
-	next    int32 // another partition with the same token, or zero
 }
 
 const (
 	pageSize  = 256
 	shardBits = 8
 
-	// partitionSize is the memory of a partition with its place in the map and in a shard, which
+	// partitionSize is the memory of a partition with its place in the index and in a shard, which
 	// both keep room to grow.
 	partitionSize = int64(unsafe.Sizeof(partition{})) + 56
 )
 
 // partitions are numbered from one, in the order of their first writes.
 type partitions struct {
-	byToken map[row.Token]int32
-	pages   []*[pageSize]partition
-	count   int32
-	wide    []*rows
-	shards  [1 << shardBits]shard
+	index  index
+	pages  []*[pageSize]partition
+	count  int32
+	wide   []*rows
+	shards [1 << shardBits]shard
 }
 
 // shard lists the partitions in a range of tokens. It is small enough to sort whenever a scan
@@ -61,41 +59,31 @@ func (p *partitions) shardOf(token row.Token) *shard { return &p.shards[shardNum
 func (s *shard) raise(liveUntil row.Time) { s.liveUntil = max(s.liveUntil, liveUntil) }
 
 func (t *Memtable) findPartition(prefix row.Key) *partition {
-	return t.findFrom(t.partitions.byToken[prefix.Token()], prefix)
-}
-
-func (t *Memtable) findFrom(number int32, prefix row.Key) *partition {
-	for number != 0 {
-		part := t.partitions.at(number)
-		if bytes.HasPrefix(t.arena.key(part.only.key), prefix) {
-			return part
-		}
-		number = part.next
+	p := &t.partitions
+	number := p.index.find(prefix.Token(), func(number int32) bool { return bytes.HasPrefix(t.arena.key(p.at(number).only.key), prefix) })
+	if number == 0 {
+		return nil
 	}
-	return nil
+	return p.at(number)
 }
 
 // partitionFor returns the partition of a row, adding it with that row's key if it is new.
 func (t *Memtable) partitionFor(key row.Key) *partition {
 	p, token := &t.partitions, key.Token()
-	first := p.byToken[token]
-	if part := t.findFrom(first, key.Partition()); part != nil {
+	if part := t.findPartition(key.Partition()); part != nil {
 		return part
-	}
-	if p.count == 0 {
-		p.byToken = map[row.Token]int32{}
 	}
 	if p.count%pageSize == 0 {
 		p.pages = append(p.pages, new([pageSize]partition))
 	}
 	p.count++
-	p.byToken[token] = p.count
+	p.index.add(token, p.count)
 	s := p.shardOf(token)
 	s.members = append(s.members, member{token, p.count})
 	t.size += partitionSize
 
 	part := p.at(p.count)
-	*part = partition{token: token, only: entry{key: t.storeKey(key), liveUntil: row.Always}, next: first}
+	*part = partition{only: entry{key: t.storeKey(key), liveUntil: row.Always}}
 	return part
 }
 
