@@ -201,6 +201,11 @@ func LiveUntil(cells []Cell) Time {
 	return until
 }
 
+// Sink is given the encoded versions of a row, whose bytes it must not change.
+type Sink interface {
+	Add(encoded []byte) error
+}
+
 // Merger accumulates the versions of one row, reusing its buffers from row to row.
 type Merger struct {
 	// Cells is the row so far. Its paths and values point into what was added.

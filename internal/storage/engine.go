@@ -51,7 +51,7 @@ const (
 type Options struct {
 	Dir string
 	FS  vfs.FS
-	// Memory is the budget of the whole process. Memtables and caches take up to five eighths
+	// Memory is the budget of the whole process. Memtables and caches take up to two thirds
 	// of it, and leave the rest to requests, filters and the garbage collector.
 	Memory int64
 	Sync   SyncMode
@@ -71,21 +71,23 @@ type Options struct {
 const DefaultMemory = 1 << 30
 
 // The shares of the memory budget.
-func (o *Options) flushSize() int64      { return o.Memory / 8 }
-func (o *Options) memtableLimit() int64  { return o.Memory / 4 }
-func (o *Options) blockCacheSize() int64 { return o.Memory / 8 }
-func (o *Options) rowCacheSize() int64   { return o.Memory / 4 }
+func (o *Options) flushSize() int64          { return o.Memory / 8 }
+func (o *Options) memtableLimit() int64      { return o.Memory / 4 }
+func (o *Options) blockCacheSize() int64     { return o.Memory / 8 }
+func (o *Options) deletionsCacheSize() int64 { return o.Memory / 32 }
+func (o *Options) rowCacheSize() int64       { return o.Memory / 4 }
 
 // Engine is an open data directory. It is safe for concurrent use.
 //
 // Locks are taken in this order: partition locks, schemaMu, Table.work, flushMu, Table.mu, mu.
 type Engine struct {
-	options Options
-	dirLock io.Closer
-	clock   *clock.Clock
-	log     *commitlog.Log
-	blocks  *datafile.Cache
-	rows    *rowCache
+	options   Options
+	dirLock   io.Closer
+	clock     *clock.Clock
+	log       *commitlog.Log
+	blocks    *datafile.Cache
+	rows      *rowCache
+	deletions *deletionsCache
 
 	partitionLocks [lockStripes]sync.Mutex
 

@@ -255,3 +255,18 @@ func TestDroppedTableRefusesWritesAndLeavesNoFile(t *testing.T) {
 	f.wait(hour)
 	f.expectErased("flushed", "logged")
 }
+
+func TestManyRangeDeletions(t *testing.T) {
+	f := newFixture(t, spec(1, day))
+	const rows = 1200
+	f.insertRows("p", 0, rows, 0)
+	for i := 0; i < rows; i += 3 {
+		deleted := row.Span{Start: keyOf("p", i), End: keyOf("p", i+2)}
+		f.put(f.table, partitionNamed("p").Deletions(), row.NewRangeDeletion(deleted, f.stamp(), f.now()))
+		if i == 0 || i == rows/2 {
+			f.flush()
+		}
+		f.expectAbsent(keyOf("p", i/2/3*3+1))
+	}
+	f.expect(strings.TrimSpace(strings.Repeat("value ", rows/3)))
+}

@@ -81,7 +81,7 @@ func (t *Table) hidesAny(r *run, other source) (bool, error) {
 	own := sourcesOf(nil, []*run{r})
 	if other.run == nil && r.summary.Rows > smallRun || other.run != nil && rowsThrough(other.run, r.summary.Newest) < r.summary.Rows {
 		var h hiders
-		h.open(own, everything())
+		h.open(t, own, everything())
 		defer h.close()
 		return t.anyRow([]source{other}, valuesThrough(r.summary.Newest), &h.lookup, func(key row.Key, cells []row.Cell) bool {
 			values := slices.DeleteFunc(cells, func(c row.Cell) bool { return c.Kind != row.Value })

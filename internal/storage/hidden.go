@@ -50,7 +50,7 @@ func (m maintenance) maybeSample(r *run) error {
 	if change := max(rows-u.sampledAt, u.sampledAt-rows); u.sampledAt != 0 && change <= r.summary.Rows/50 {
 		return nil
 	}
-	share, err := hiddenShare(r, hiding)
+	share, err := m.hiddenShare(r, hiding)
 	if err == nil {
 		u.hiddenShare, u.sampledAt = share, rows
 	}
@@ -69,7 +69,7 @@ func (r *run) weight(other *run) int64 {
 }
 
 // hiddenShare returns the share of a run's bytes that others hide, by its sample of keys.
-func hiddenShare(r *run, others []*run) (float64, error) {
+func (t *Table) hiddenShare(r *run, others []*run) (float64, error) {
 	if len(others) == 0 {
 		return 0, nil
 	}
@@ -79,7 +79,7 @@ func hiddenShare(r *run, others []*run) (float64, error) {
 	)
 	own.open(sourcesOf(nil, []*run{r}), everything())
 	defer own.close()
-	h.open(sourcesOf(nil, others), everything())
+	h.open(t, sourcesOf(nil, others), everything())
 	defer h.close()
 
 	var hidden float64

@@ -14,17 +14,17 @@ type hiders struct {
 	// The deletions of one partition, from the sources that have a timestamp of at least since.
 	partition row.Key
 	since     row.Timestamp
-	deletions row.Deletions
-	encoded   []byte
-	cells     []row.Cell // of deletions, pointing into encoded
-	exist     bool       // some source has deletions
+	deletions partitionDeletions
+	exist     bool // some source has deletions
 }
 
-func (h *hiders) open(sources []source, v view) {
+func (h *hiders) open(t *Table, sources []source, v view) {
 	h.lookup.open(sources, v)
-	h.partition, h.deletions, h.cells, h.exist = h.partition[:0], row.Deletions{}, h.cells[:0], false
+	h.partition, h.exist = h.partition[:0], false
 	for i := range sources {
-		h.exist = h.exist || sources[i].HasDeletions
+		if sources[i].HasDeletions {
+			h.exist, h.deletions.cache = true, t.engine.deletions
+		}
 	}
 }
 
@@ -39,22 +39,24 @@ func (h *hiders) covering(key row.Key, oldest row.Timestamp) row.Timestamp {
 	} else if oldest < h.since {
 		h.load(partition, row.NoTimestamp)
 	}
-	return h.deletions.Covering(key)
+	ts, _ := h.deletions.covering(key)
+	return ts
 }
 
 func (h *hiders) load(partition row.Key, since row.Timestamp) {
 	key := append(h.partition[:0], partition...).Deletions()
 	h.partition, h.since = key[:len(partition)], since
-	h.found.Reset()
+	h.deletions.reset()
+	h.addDeletions(&h.deletions, key, since)
+	h.deletions.finish()
+}
+
+func (h *hiders) addDeletions(to row.Sink, key row.Key, since row.Timestamp) {
 	for i := range h.sources {
 		if s := &h.sources[i]; s.HasDeletions && s.Newest >= since {
-			h.add(&h.found, i, key)
+			h.add(to, i, key)
 		}
 	}
-	// The cells are copied, since they must outlast the probes' next moves.
-	h.encoded = row.Encode(h.encoded[:0], h.found.Cells)
-	h.cells, _ = row.Decode(h.cells[:0], h.encoded)
-	h.deletions = row.NewDeletions(h.cells)
 }
 
 // hide removes from cells, in place, what the deletions of any source cover, and what the rows

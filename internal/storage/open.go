@@ -55,6 +55,7 @@ func Open(options Options) (*Engine, error) {
 	e.room.L = &e.mu
 	e.tables.Store(&map[TableID]*Table{})
 	e.blocks, e.rows = datafile.NewCache(options.blockCacheSize()), newRowCache(options.rowCacheSize())
+	e.deletions = newDeletionsCache(options.deletionsCacheSize())
 	e.background.init()
 	if err := e.recover(); err != nil {
 		return nil, errors.Join(err, e.release())

@@ -45,7 +45,7 @@ func (t *Table) NewReader(now row.Time) *Reader {
 	r.table, r.spec, r.version, r.now = t, t.spec.Load(), t.acquire(), now
 	r.view = view{snapshot: t.snapshot()}
 	r.sources = appendSources(r.sources[:0], r.version.memtables, r.version.runs)
-	r.hiders.open(r.sources, r.view)
+	r.hiders.open(t, r.sources, r.view)
 	r.values.open(r.sources, r.view)
 	if e := t.engine; e != nil && !e.read.Load() {
 		e.read.Store(true)
@@ -199,8 +199,8 @@ func (r *Reader) maybeSkipDeleted(key row.Key) {
 	if r.buried++; r.buried < buriedBeforeSeek || !h.exist || !bytes.Equal(key.Partition(), h.partition) {
 		return
 	}
-	if ts := h.deletions.Covering(key); ts != row.NoTimestamp {
-		r.merge.skip(h.deletions.Around(key), ts)
+	if ts, in := h.deletions.covering(key); ts != row.NoTimestamp {
+		r.merge.skip(in.Around(key), ts)
 	}
 	r.buried = 0
 }

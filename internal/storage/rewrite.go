@@ -42,7 +42,7 @@ func (j *job) run() ([]*run, error) {
 	j.spec = t.spec.Load()
 	j.reclaim = j.spec.reclaim(t.engine.clock.ReclaimTime())
 	out := newOutput(t, j.spec, j.reclaim.Now, j.summary.Shares, j.mostRuns)
-	j.hiders.open(j.hiding, everything())
+	j.hiders.open(t, j.hiding, everything())
 	defer j.hiders.close()
 	var in merge
 	defer in.close()

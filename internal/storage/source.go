@@ -39,7 +39,7 @@ func appendSources(dst []source, memtables []*memtable.Memtable, runs []*run) []
 type cursor interface {
 	Seek(span row.Span, reverse bool) row.Key
 	Next() row.Key
-	AddTo(m *row.Merger) error
+	AddTo(m row.Sink) error
 	Err() error
 	Close()
 }
@@ -89,7 +89,7 @@ type probe struct {
 const stepsBeforeSeek = 4
 
 // addTo merges the source's version of a row into m, and reports whether it has one.
-func (p *probe) addTo(m *row.Merger, src *source, v view, key row.Key) (bool, error) {
+func (p *probe) addTo(m row.Sink, src *source, v view, key row.Key) (bool, error) {
 	if src.memtable != nil {
 		return src.memtable.Get(key, v.snapshot, m)
 	}
@@ -143,7 +143,7 @@ func (l *lookup) close() {
 }
 
 // add merges source i's version of a row into m, and reports whether it has one.
-func (l *lookup) add(m *row.Merger, i int, key row.Key) bool {
+func (l *lookup) add(m row.Sink, i int, key row.Key) bool {
 	p := &l.probes[i]
 	idle := p.cursor == nil
 	found, err := p.addTo(m, &l.sources[i], l.view, key)

@@ -30,8 +30,9 @@ func (t *tally) seek(r *Reader, span row.Span) {
 	t.span = span
 	// A walk meets a partition's deletions only if it starts before them.
 	if partition := span.Partition(); partition != nil && r.hiders.exist && !span.Contains(partition.Deletions()) {
-		r.hiders.load(partition, row.NoTimestamp)
-		t.countRanges(r, partition, r.hiders.cells)
+		var all row.Merger
+		r.hiders.addDeletions(&all, partition.Deletions(), row.NoTimestamp)
+		t.countRanges(r, partition, all.Cells)
 	}
 }
 

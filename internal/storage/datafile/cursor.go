@@ -70,7 +70,7 @@ func (c *Cursor) Close() {
 func (c *Cursor) Err() error { return c.err }
 
 // AddTo merges the current row into m. Its bytes are valid until the cursor moves.
-func (c *Cursor) AddTo(m *row.Merger) error {
+func (c *Cursor) AddTo(m row.Sink) error {
 	if err := m.Add(c.value); err != nil {
 		return c.files[c.at].failed(err)
 	}

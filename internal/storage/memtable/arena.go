@@ -69,7 +69,7 @@ func (a arena) touch(entries []entry) (sum byte) {
 }
 
 // addTo merges a version, with all that is under it, into m.
-func (a arena) addTo(m *row.Merger, r ref) error {
+func (a arena) addTo(m row.Sink, r ref) error {
 	for r != 0 {
 		v := a.version(r)
 		if err := m.Add(v.row()); err != nil {

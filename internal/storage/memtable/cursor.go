@@ -66,7 +66,7 @@ func (c *Cursor) Next() row.Key {
 }
 
 // AddTo merges the current row into m.
-func (c *Cursor) AddTo(m *row.Merger) error { return c.arena.addTo(m, c.batch[c.at].head) }
+func (c *Cursor) AddTo(m row.Sink) error { return c.arena.addTo(m, c.batch[c.at].head) }
 
 func (c *Cursor) fetch() bool {
 	if c.batch, c.at = c.batch[:0], 0; c.done {

@@ -131,7 +131,7 @@ func (t *Memtable) write(e *entry, p commitlog.Position, encoded []byte, liveUnt
 }
 
 // Get merges into m what the memtable holds of a row, and reports whether there was any.
-func (t *Memtable) Get(key row.Key, snapshot commitlog.Position, m *row.Merger) (bool, error) {
+func (t *Memtable) Get(key row.Key, snapshot commitlog.Position, m row.Sink) (bool, error) {
 	var head ref
 	t.mu.RLock()
 	if part := t.findPartition(key.Partition()); part != nil {
