@@ -86,7 +86,13 @@ func (d Deletions) overlay(other Deletions) Deletions {
 		emit(&a, end, ts)
 		emit(&b, end, ts)
 	}
-	return Deletions{ranges: append(append(out, a...), b...)}
+	if len(a) == 0 {
+		a = b
+	}
+	for len(a) > 0 {
+		emit(&a, a[0].end, a[0].timestamp)
+	}
+	return Deletions{ranges: out}
 }
 
 func lesser(a, b []byte) []byte {
@@ -152,15 +158,18 @@ func DropSuperseded(cells []Cell) []Cell {
 	return keep(cells, func(c *Cell) bool { return !d.Supersedes(c) })
 }
 
-// RangesIn counts the stretches of deleted rows that overlap a span.
-func (d Deletions) RangesIn(partition Key, span Span) int {
-	n := 0
-	var start, end Key
+// AppendBounds appends, in order, the keys at which the covering deletion changes within a span.
+// These are Cassandra's range tombstone markers.
+func (d Deletions) AppendBounds(dst []Key, partition Key, span Span) []Key {
 	for _, r := range d.ranges {
-		start, end = append(append(start[:0], partition...), r.start...), append(append(end[:0], partition...), r.end...)
-		if span.EndsAfter(start) && bytes.Compare(end, span.Start) > 0 {
-			n++
+		start, end := slices.Concat(partition, r.start), slices.Concat(partition, r.end)
+		if !span.EndsAfter(start) || bytes.Compare(end, span.Start) <= 0 {
+			continue
 		}
+		if len(dst) == 0 || !bytes.Equal(dst[len(dst)-1], start) {
+			dst = append(dst, start)
+		}
+		dst = append(dst, end)
 	}
-	return n
+	return dst
 }

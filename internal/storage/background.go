@@ -151,11 +151,23 @@ func (e *Engine) AdvanceClock(d time.Duration) error {
 	e.mu.Lock()
 	e.noteLogAgeLocked(e.clock.Now().Seconds())
 	e.mu.Unlock()
-	e.clock.Advance(d)
-	if err := e.saveCheckpoint(0); err != nil {
+	if err := e.moveClock(d); err != nil {
 		return err
 	}
 	return e.settle()
+}
+
+// moveClock saves the new time before anyone sees it, so that a crash cannot revive what it expires.
+func (e *Engine) moveClock(d time.Duration) error {
+	e.checkpointMu.Lock()
+	defer e.checkpointMu.Unlock()
+	next := checkpoint{Clock: e.clock.State(), LogTrimmed: e.checkpoint.LogTrimmed}
+	next.Clock.Time += clock.Instant(d.Microseconds())
+	err := e.replaceCheckpointLocked(next)
+	if err == nil {
+		e.clock.Advance(d)
+	}
+	return err
 }
 
 // pacer has a long job give way to requests.

@@ -28,7 +28,10 @@ type checkpoint struct {
 func (e *Engine) saveCheckpoint(logTrimmed Position) error {
 	e.checkpointMu.Lock()
 	defer e.checkpointMu.Unlock()
-	next := checkpoint{Clock: e.clock.State(), LogTrimmed: max(logTrimmed, e.checkpoint.LogTrimmed)}
+	return e.replaceCheckpointLocked(checkpoint{Clock: e.clock.State(), LogTrimmed: max(logTrimmed, e.checkpoint.LogTrimmed)})
+}
+
+func (e *Engine) replaceCheckpointLocked(next checkpoint) error {
 	if next == e.checkpoint {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"math"
 	"slices"
 
 	"github.com/ebbdb/ebb/internal/row"
@@ -12,16 +13,17 @@ func (m maintenance) cleanHidden() (bool, error) {
 	if m.spec.Compaction.Disabled {
 		return false, nil
 	}
+	countArrivals(m.runs)
 	for _, r := range m.runs {
 		if !r.rested(m.reclaim.Now) || m.goesSoon(r) {
 			continue
 		}
-		if err := m.maybeSample(r); err != nil {
-			return false, err
-		}
 		limit := m.spec.Compaction.HiddenShare
 		if slices.ContainsFunc(m.runs, func(other *run) bool { return slices.Contains(other.upkeep.hiddenRuns, r) }) {
 			limit /= 4 // it also keeps on disk, and in the way of reads, the dead that hide it
+		}
+		if err := m.maybeSample(r, limit); err != nil {
+			return false, err
 		}
 		if r.upkeep.hiddenShare > limit {
 			return true, m.rewrite([]*run{r}, rewriteOptions{mostRuns: m.room(), clean: true})
@@ -35,37 +37,56 @@ func (m maintenance) goesSoon(r *run) bool {
 	return r.summary.PurgeTime(m.reclaim) <= m.reclaim.Now+restTime
 }
 
-// maybeSample measures how much of a run is hidden, if enough has changed around it to tell.
-func (m maintenance) maybeSample(r *run) error {
-	var (
-		hiding []*run
-		rows   int64 = 1
-	)
-	for _, other := range m.runs {
-		if other != r && other.summary.Newest >= r.oldest() {
-			hiding, rows = append(hiding, other), rows+other.weight(r)
+// countArrivals adds, to each run's unsampled bytes, what the runs flushed since the last call may hide.
+func countArrivals(runs []*run) {
+	for _, arrival := range runs {
+		if arrival.upkeep.counted {
+			continue
+		}
+		arrival.upkeep.counted = true
+		arrival.upkeep.unsampled += float64(arrival.size)
+		for _, r := range runs {
+			switch {
+			case r == arrival || !arrival.mayHide(r):
+			case arrival.summary.HasDeletions: // one of which may cover every row
+				r.upkeep.unsampled = math.Inf(1)
+			default:
+				r.upkeep.unsampled += float64(arrival.summary.Rows) * float64(r.size) / float64(r.summary.Rows)
+			}
 		}
 	}
-	u := &r.upkeep
-	if change := max(rows-u.sampledAt, u.sampledAt-rows); u.sampledAt != 0 && change <= r.summary.Rows/50 {
-		return nil
-	}
-	share, err := m.hiddenShare(r, hiding)
-	if err == nil {
-		u.hiddenShare, u.sampledAt = share, rows
-	}
-	return err
 }
 
-// oldest returns a timestamp that a run must reach in order to hide anything of r that matters.
-func (r *run) oldest() row.Timestamp { return min(r.summary.OldestValue, r.summary.Newest) }
-
-// weight returns how many rows of another run r may hide. One deletion may cover them all.
-func (r *run) weight(other *run) int64 {
-	if r.summary.HasDeletions {
-		return r.summary.Rows + other.summary.Rows
+// mayBeHidden returns the bytes of some runs that are known to be hidden, or not known not to be.
+func mayBeHidden(runs []*run) (bytes float64) {
+	for _, r := range runs {
+		bytes += r.upkeep.unsampled + r.upkeep.hiddenShare*float64(r.size)
 	}
-	return r.summary.Rows
+	return bytes
+}
+
+// mayHide reports whether timestamps allow r to hide anything of another run that matters.
+func (r *run) mayHide(other *run) bool {
+	return r.summary.Newest >= min(other.summary.OldestValue, other.summary.Newest)
+}
+
+// overlookedShare is the share of a table that may be written between two samples of a run. A row
+// hides about one other, so no more than that is hidden unnoticed, over all the runs. Without it
+// each flush would have every small run sampled, at a cost far above its own.
+const overlookedShare = 0.04
+
+// maybeSample measures how much of a run is hidden, if that may have passed the limit.
+func (m maintenance) maybeSample(r *run, limit float64) error {
+	u := &r.upkeep
+	if u.unsampled <= max((limit-u.hiddenShare)*float64(r.size), overlookedShare*float64(sizeOf(m.runs))) {
+		return nil
+	}
+	hiding := slices.DeleteFunc(slices.Clone(m.runs), func(other *run) bool { return other == r || !other.mayHide(r) })
+	share, err := m.hiddenShare(r, hiding)
+	if err == nil {
+		u.hiddenShare, u.unsampled = share, 0
+	}
+	return err
 }
 
 // hiddenShare returns the share of a run's bytes that others hide, by its sample of keys.
@@ -89,6 +110,9 @@ func (t *Table) hiddenShare(r *run, others []*run) (float64, error) {
 			return 0, err
 		}
 		for _, key := range keys {
+			if !slices.ContainsFunc(others, func(o *run) bool { return o.summary.HasDeletions || o.files.MayHold(key) }) {
+				continue
+			}
 			cells := own.get(0, key)
 			if before := row.Size(cells); before > 0 {
 				lost := 1 - float64(row.Size(h.hide(key, cells, everySource)))/float64(before)

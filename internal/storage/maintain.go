@@ -18,9 +18,10 @@ type upkeep struct {
 	hiddenRuns      []*run
 	hiddenMemtables []*memtable.Memtable
 
-	hiddenShare float64
-	sampledAt   int64 // the table's rows in other runs when that was measured, plus one
-	swept       bool  // an erasure sweep has checked it against every older run
+	// hiddenShare is what the last sample found, and unsampled the bytes that may be hidden besides.
+	hiddenShare, unsampled float64
+	counted                bool // its rows are in the other runs' unsampled bytes
+	swept                  bool // an erasure sweep has checked it against every older run
 }
 
 // restTime is the seconds for which a run is left alone after it is written, unless its time has
@@ -150,6 +151,7 @@ type rewriteOptions struct {
 func (t *Table) rewrite(inputs []*run, options rewriteOptions) error {
 	v := t.acquire()
 	defer v.unref()
+	countArrivals(v.runs)
 	j := job{
 		table: t, inputs: sourcesOf(nil, inputs), summary: bucket.NewSummary(),
 		mostRuns: options.mostRuns, gate: newGate(t.outside(v, inputs...)),
@@ -166,7 +168,10 @@ func (t *Table) rewrite(inputs []*run, options rewriteOptions) error {
 		return err
 	}
 	for _, r := range added {
-		r.upkeep.since = j.reclaim.Now
+		r.upkeep.since, r.upkeep.counted = j.reclaim.Now, true
+		if !options.clean {
+			r.upkeep.unsampled = mayBeHidden(inputs)
+		}
 		if r.summary.First().Class == bucket.Held {
 			r.upkeep.hold(j.gate.hidden)
 		}

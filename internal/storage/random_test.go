@@ -164,8 +164,7 @@ func (h *history) step(choice int) {
 	case choice < 80:
 		h.wait(pick(h.rng, 1, 5, 30, 100, 700))
 	case choice < 86: // time passes, and maintenance has yet to notice
-		h.clock.Advance(pick[time.Duration](h.rng, 1, 5, 30, 100) * time.Second)
-		h.must(h.saveCheckpoint(0))
+		h.must(h.moveClock(pick[time.Duration](h.rng, 1, 5, 30, 100) * time.Second))
 	case choice < 95:
 		runs := slices.DeleteFunc(slices.Clone(table.version.Load().runs), func(*run) bool { return h.rng.IntN(3) > 0 })
 		if len(runs) > 0 {

@@ -166,7 +166,7 @@ func (r *Reader) Seek(span row.Span, reverse bool) {
 	r.buried = 0
 	r.merge.seek(r.sources, r.view, filter, span, reverse)
 	if r.tally != nil {
-		r.tally.seek(r, span)
+		r.tally.seek(r, span, reverse)
 	}
 }
 

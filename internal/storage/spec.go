@@ -25,7 +25,8 @@ type TableSpec struct {
 	Grace int32
 	// EraseWithin is the seconds after its death by which data must be in no file, or zero.
 	EraseWithin int32
-	// KeepMarkers keeps an expired row marker until its expiry plus grace, as Cassandra does.
+	// KeepMarkers keeps the dead for as long as Cassandra counts them: an expired row marker until
+	// its expiry plus grace, and everything through the last second of its grace.
 	KeepMarkers bool
 	// Dropped lists the columns whose cells count as deleted.
 	Dropped []row.ColumnID
@@ -55,11 +56,14 @@ const (
 func (id TableID) String() string { return hex.EncodeToString(id[:]) }
 
 func (s *TableSpec) reclaim(now row.Time) row.Reclaim {
-	grace := s.Grace
+	grace := row.Time(s.Grace)
 	if s.EraseWithin > 0 {
-		grace = min(grace, s.EraseWithin/2)
+		grace = min(grace, row.Time(s.EraseWithin/2))
 	}
-	return row.Reclaim{Now: now, Grace: row.Time(grace), KeepMarkers: s.KeepMarkers}
+	if s.KeepMarkers {
+		grace++
+	}
+	return row.Reclaim{Now: now, Grace: grace, KeepMarkers: s.KeepMarkers}
 }
 
 func (s *TableSpec) scheme(now row.Time) bucket.Scheme {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/ebbdb/ebb/internal/row"
@@ -10,6 +11,9 @@ import (
 type tally struct {
 	count, limit int
 	span         row.Span
+	reverse      bool
+	// markers are the ends of deleted ranges that lie ahead in the current partition.
+	markers []row.Key
 }
 
 // CountTombstones turns skipping off, and has the reader count tombstones by Cassandra's rules.
@@ -26,21 +30,29 @@ func (r *Reader) Tombstones() int {
 
 func (t *tally) exceeded() bool { return t.count > t.limit }
 
-func (t *tally) seek(r *Reader, span row.Span) {
-	t.span = span
+func (t *tally) seek(r *Reader, span row.Span, reverse bool) {
+	t.span, t.reverse, t.markers = span, reverse, nil
 	// A walk meets a partition's deletions only if it starts before them.
 	if partition := span.Partition(); partition != nil && r.hiders.exist && !span.Contains(partition.Deletions()) {
 		var all row.Merger
 		r.hiders.addDeletions(&all, partition.Deletions(), row.NoTimestamp)
-		t.countRanges(r, partition, all.Cells)
+		t.meetRanges(r, partition, all.Cells)
 	}
 }
 
-// countRanges counts both ends of each deleted range in the span.
-func (t *tally) countRanges(r *Reader, partition row.Key, cells []row.Cell) {
+func (t *tally) meetRanges(r *Reader, partition row.Key, cells []row.Cell) {
 	reclaim := r.spec.reclaim(r.now)
 	ranges := slices.DeleteFunc(slices.Clone(row.Column(cells, row.RangeColumn)), func(c row.Cell) bool { return reclaim.PastGrace(&c) })
-	t.count += 2 * row.NewDeletions(ranges).RangesIn(partition, t.span)
+	if t.markers = row.NewDeletions(ranges).AppendBounds(nil, partition, t.span); t.reverse {
+		slices.Reverse(t.markers)
+	}
+}
+
+// pass counts the markers that come before a key, or all that are left if it is nil.
+func (t *tally) pass(key row.Key) {
+	for len(t.markers) > 0 && (key == nil || (bytes.Compare(t.markers[0], key) <= 0) != t.reverse) {
+		t.count, t.markers = t.count+1, t.markers[1:]
+	}
 }
 
 func (t *tally) next(r *Reader) bool {
@@ -48,8 +60,8 @@ func (t *tally) next(r *Reader) bool {
 	isCollection := func(id row.ColumnID) bool { return slices.Contains(r.spec.Collections, id) }
 	for r.Err() == nil && r.merge.next() {
 		key, cells := r.merge.key, row.DropColumns(r.merge.row.Cells, r.spec.Dropped)
-		if key.IsDeletions() {
-			t.countRanges(r, key.Partition(), cells)
+		if t.pass(key); key.IsDeletions() {
+			t.meetRanges(r, key.Partition(), cells)
 			continue
 		}
 		cells = row.DeleteThrough(cells, r.hiders.covering(key, row.NoTimestamp))
@@ -58,5 +70,6 @@ func (t *tally) next(r *Reader) bool {
 			return true
 		}
 	}
+	t.pass(nil)
 	return false
 }
