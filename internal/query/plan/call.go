@@ -9,6 +9,7 @@ import (
 	"github.com/ebbdb/ebb/internal/clock"
 	"github.com/ebbdb/ebb/internal/cqlerr"
 	"github.com/ebbdb/ebb/internal/row"
+	"github.com/ebbdb/ebb/internal/storage"
 )
 
 // Call is one execution of a statement, on one goroutine.
@@ -19,7 +20,7 @@ type Call struct {
 	Values []backend.Value
 
 	Clock *clock.Clock
-	// Instant is the one reading of the clock.
+	// Instant is the one reading of the clock, which only SerialReader replaces.
 	Instant clock.Instant
 	// Now stamps writes and judges reads: the second of Instant, unless the request names another.
 	Now row.Time
@@ -39,13 +40,34 @@ func (e *Env) Begin(req *backend.Request, res *backend.Result) *Call {
 	c := calls.Get().(*Call)
 	c.Request, c.Result, c.Values = req, res, req.Values
 	c.Clock = e.Engine.Clock()
-	c.Instant = c.Clock.Now()
-	c.Now = c.Instant.Seconds()
-	if req.HasNow {
-		c.Now = row.Time(req.Now)
-	}
+	c.setTime(c.Clock.Now())
 	c.timestamp = row.NoTimestamp
 	return c
+}
+
+func (c *Call) setTime(instant clock.Instant) {
+	c.Instant, c.Now = instant, instant.Seconds()
+	if c.Request.HasNow {
+		c.Now = row.Time(c.Request.Now)
+	}
+}
+
+// SerialReader opens a reader for a conditional write or a serial read, which holds the locks of
+// its partitions. If the second has turned since the call began, it moves the call to the present.
+//
+// Those who take a lock in turn thus have times that do not fall. Otherwise a renewal that had
+// waited could revive a lease that a reader has already seen lapse.
+func (c *Call) SerialReader(t *storage.Table) *storage.Reader {
+	for {
+		// The clock is read last, since what expires before the reader is open may be purged.
+		r := t.NewReader(c.Now)
+		instant := c.Clock.Now()
+		if instant.Seconds() == c.Instant.Seconds() {
+			return r
+		}
+		r.Close()
+		c.setTime(instant)
+	}
 }
 
 // End gives up the call and all that its arena holds.

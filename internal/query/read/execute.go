@@ -89,7 +89,6 @@ func (s *scan) checkRequest() error {
 		return cqlerr.Invalidf("Cannot page queries with both ORDER BY and a IN restriction on the partition key; " +
 			"you must either remove the ORDER BY or the IN and sort client side, or disable paging for this query")
 	}
-	// A serial read needs nothing more: a conditional write is applied whole before anything sees it.
 	if s.call.Request.Consistency.IsSerial() && len(s.partitions) > 1 && !s.isPaged() {
 		return cqlerr.Invalidf("SERIAL/LOCAL_SERIAL consistency may only be requested for one partition at a time")
 	}

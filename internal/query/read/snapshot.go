@@ -46,13 +46,27 @@ func (s *scan) open() (err error) {
 			return err
 		}
 	}
-	s.openReader()
+	if s.call.Request.Consistency.IsSerial() {
+		s.useReader(s.serialReader())
+	} else {
+		s.useReader(s.store.NewReader(s.call.Now))
+	}
 	return nil
 }
 
-func (s *scan) openReader() {
-	s.reader = s.store.NewReader(s.call.Now)
-	s.source, s.rowsRead = s.reader, 0
+// serialReader takes its turn among the conditional writes of the partitions.
+func (s *scan) serialReader() *storage.Reader {
+	var locks storage.LockSet
+	for _, partition := range s.partitions {
+		locks.Add(partition.Token())
+	}
+	s.env.Engine.Lock(&locks)
+	defer s.env.Engine.Unlock(&locks)
+	return s.call.SerialReader(s.store)
+}
+
+func (s *scan) useReader(r *storage.Reader) {
+	s.reader, s.source, s.rowsRead = r, r, 0
 	if s.countsTombstones() {
 		s.reader.CountTombstones(s.env.LikeCassandra.TombstoneFailureThreshold)
 	}
@@ -78,7 +92,7 @@ func (s *scan) close() {
 
 func (s *scan) renewReader() {
 	s.close()
-	s.openReader()
+	s.useReader(s.store.NewReader(s.call.Now))
 }
 
 // readerIsOld reports whether the reader should be renewed at the next chance. Cassandra counts an
