@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ebbdb/ebb/internal/cqlerr"
+	"github.com/ebbdb/ebb/internal/types"
 )
 
 // bailout carries the first error from deep in the parser to its entry point.
@@ -42,7 +43,7 @@ func (p *parser) expected(what string) {
 
 // notAName reports that a name had to come here.
 func (p *parser) notAName() {
-	if word := p.tok.word(); isReserved(word) {
+	if word := p.tok.word(); types.IsReserved(word) {
 		p.failHere(fmt.Sprintf("no viable alternative at input '%s'", p.tok.text),
 			fmt.Sprintf(`%s is a reserved word; to use it as a name, put it in double quotes: "%s"`, p.tok.text, word))
 	}
@@ -59,7 +60,7 @@ func (p *parser) failHere(message, hint string) {
 	case unclosedToken:
 		closer, what := closerOf(p.tok.text)
 		message = "mismatched character '<EOF>' expecting " + closer
-		hint = fmt.Sprintf("the %s that begins at %s does not end", what, position(p.text, offset))
+		hint = fmt.Sprintf("the %s that begins at %s does not end", what, p.position(offset))
 		offset = len(p.text)
 	case endToken:
 	default:
@@ -68,7 +69,7 @@ func (p *parser) failHere(message, hint string) {
 	if hint != "" {
 		message += ": " + hint
 	}
-	failf("%s %s", position(p.text, offset), message)
+	failf("%s %s", p.position(offset), message)
 }
 
 func strayHint(character string) string {
@@ -100,11 +101,18 @@ func closerOf(text string) (closer, what string) {
 	return "a line break", "comment"
 }
 
+// origin is how much of a script precedes the text: whole lines, then characters.
+type origin struct{ lines, characters int }
+
 // position names an offset as ANTLR does: lines count from one, and characters from zero.
-func position(text string, offset int) string {
-	before := text[:offset]
-	line := before[strings.LastIndexByte(before, '\n')+1:]
-	return fmt.Sprintf("line %d:%d", 1+strings.Count(before, "\n"), utf8.RuneCountInString(line))
+func (p *parser) position(offset int) string {
+	before := p.text[:offset]
+	breaks := strings.Count(before, "\n")
+	column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:])
+	if breaks == 0 {
+		column += p.origin.characters
+	}
+	return fmt.Sprintf("line %d:%d", p.origin.lines+breaks+1, column)
 }
 
 // maxShown bounds each piece of the text that an error quotes.

@@ -11,9 +11,12 @@ const MaxDepth = 200
 
 // Parse parses one statement, which may end in semicolons. Its error is a syntax error, or else
 // refuses a feature that Ebb leaves out.
-func Parse(text string) (parsed Parsed, err error) {
+func Parse(text string) (Parsed, error) { return parseAt(text, origin{}) }
+
+func parseAt(text string, at origin) (parsed Parsed, err error) {
 	defer catch(&err)
 	p := newParser(text)
+	p.origin = at
 	statement := p.parseStatement()
 	for p.tok.kind == ';' {
 		p.next()
@@ -35,6 +38,7 @@ func ParseType(text string) (t *Type, err error) {
 // the first error, by a panic that its entry points catch.
 type parser struct {
 	text    string
+	origin  origin
 	tok     token // the next token to be consumed
 	markers []*Marker
 
