@@ -45,13 +45,14 @@ func appendTimeUUID(dst []byte, unixTicks int64, tail uint64) []byte {
 	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, head), tail)
 }
 
-// TimeUUIDMillis returns the instant of a timeuuid in milliseconds since 1970.
+// TimeUUIDMillis returns the instant of a timeuuid in milliseconds since 1970. As in Cassandra, an
+// earlier instant is rounded down to the microsecond and then up to the millisecond.
 func TimeUUIDMillis(v []byte) int64 {
 	if len(v) != uuidSize {
 		return 0
 	}
 	ticks := gatherTime(binary.BigEndian.Uint64(v)) & (1<<60 - 1)
-	return int64(ticks/ticksPerMilli) - ticksAtUnixEpoch/ticksPerMilli
+	return (int64(ticks/ticksPerMicro) - ticksAtUnixEpoch/ticksPerMicro) / 1000
 }
 
 // gatherTime turns the first half of a timeuuid (time low, middle, version and high) into the

@@ -4,7 +4,7 @@
 //	CASSANDRA_ORACLE=1 scripts/cassandra start
 //	go run ./test/cqldiff -seed 1 -count 1000000 -out found.cases
 //
-// It exits with 0 if nothing differs, 1 if something does, and 2 if it could not run.
+// It exits with 0 if no answer or error code differs, 1 if one does, and 2 if it could not run.
 package main
 
 import (
@@ -41,11 +41,11 @@ func main() {
 		err = errors.Join(err, os.WriteFile(*out, []byte(report.Script()), 0o644))
 	}
 	fmt.Print(report)
-	switch {
+	switch answers, _ := report.Tally(); {
 	case err != nil:
 		fmt.Fprintln(os.Stderr, "cqldiff:", err)
 		os.Exit(2)
-	case len(report.Differences) > 0:
+	case answers > 0:
 		os.Exit(1)
 	}
 }

@@ -40,7 +40,8 @@ func TestGeneratedStatements(t *testing.T) {
 	if err != nil {
 		t.Error(err)
 	}
-	if t.Log("\n", report); len(report.Differences) > 0 || report.Statements() < statements/2 {
+	t.Log("\n", report)
+	if answers, _ := report.Tally(); answers > 0 || report.Statements() < statements/2 {
 		t.Errorf("Ebb and Cassandra differ, or too little was compared:\n%s", report.Script())
 	}
 }

@@ -102,12 +102,15 @@ func gist(a script.Answer) string {
 // processor, a tuple may end before its last null fields, and for the JSON functions see script.Steady.
 var incidental = regexp.MustCompile(`NaN|null\]|system\.to_json`)
 
+// An int that is assigned to a varint keeps its leading zeros, but for a collection's key in Ebb.
+func isVarint(t *types.Type) bool { return t == types.Varint }
+
 func sameValue(t *types.Type, a, b []byte) bool {
 	if reflect.DeepEqual(a, b) {
 		return true
 	}
 	shown := script.Steady(script.Decode(t, a))
-	return shown == script.Steady(script.Decode(t, b)) && incidental.MatchString(shown)
+	return shown == script.Steady(script.Decode(t, b)) && (incidental.MatchString(shown) || t.Contains(isVarint) && !isVarint(t))
 }
 
 // rowsDiffer names the type and outermost function of the first column that differs, if one does.

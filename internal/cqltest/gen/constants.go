@@ -50,24 +50,25 @@ func constants(kind types.Kind) []constant {
 	case types.KindTimeUUID:
 		return plain("ffffffff-0000-11e0-8080-808080808080", "00000000-0001-11e0-8080-808080808080", "00000000-0001-11e0-7f7f-7f7f7f7f7f7f",
 			"00000000-0001-11e0-80ff-000000000000", "50554d6e-29bb-11e5-b345-feff819cdc9f", "13814000-1dd2-11b2-8000-000000000000",
-			"00000000-0000-1000-8000-000000000000")
+			"00000000-0000-1100-8000-000000000000")
 	default:
 		return timeConstants(kind)
 	}
 }
 
-// Excluded: timestamps with no zone, which Cassandra reads in the zone of its machine.
+// Excluded: timestamps with no zone, which Cassandra reads in the zone of its machine; times before
+// 1583, where it changes to the Julian calendar; and times after 5235, which overflow its timeuuids.
 func timeConstants(kind types.Kind) []constant {
 	switch kind {
 	case types.KindTimestamp:
 		return []constant{
-			{"0", ""}, {"1", ""}, {"-1", ""}, {"1700000000123", ""}, {"-86400001", ""}, {"253402300799999", ""},
+			{"0", ""}, {"1", ""}, {"-1", ""}, {"1700000000123", ""}, {"-86400001", ""}, {"95617583999999", ""},
 			{"'2011-02-03 04:05+0000'", "1296705900000"}, {"'2011-02-03T04:05:06.789Z'", "1296705906789"},
 			{"'2020-02-29 00:00:00-0800'", "1582963200000"}, {"'2024-01-31+0000'", "1706659200000"},
 		}
 	case types.KindDate:
 		return []constant{
-			{"'1970-01-01'", ""}, {"'1969-12-31'", ""}, {"'2020-02-29'", ""}, {"'2024-01-31'", ""}, {"'9999-12-31'", ""},
+			{"'1970-01-01'", ""}, {"'1969-12-31'", ""}, {"'2020-02-29'", ""}, {"'2024-01-31'", ""}, {"'4999-12-31'", ""},
 			{"'1900-03-01'", ""}, {"2147483649", ""},
 		}
 	case types.KindTime:

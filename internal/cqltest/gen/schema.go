@@ -25,6 +25,7 @@ type table struct {
 	name       string
 	stamping   stamping
 	counters   bool
+	ageless    bool // nothing in it expires: see limitable
 	lapsing    bool // its row markers may expire: see everyColumn
 	partition  []*column
 	clustering []*column
@@ -157,7 +158,8 @@ func (g *generator) createSchema() {
 		g.createType()
 	}
 	for _, s := range []stamping{byServer, pick(g, byServer, rising), rising, tied} {
-		g.createTable(&table{stamping: s, lapsing: g.chance(55)})
+		n := g.rand.IntN(100)
+		g.createTable(&table{stamping: s, lapsing: n < 50, ageless: n >= 85})
 	}
 	if g.chance(40) {
 		g.createTable(&table{stamping: rising, counters: true})
@@ -274,6 +276,9 @@ func (g *generator) createIndex(t *table) {
 		target = ix.target + "(" + c.name + ")"
 	}
 	t.indexes = append(t.indexes, ix)
+	if ix.sai && !t.ageless {
+		g.reusable = nil // some may no longer be limitable
+	}
 	switch {
 	case !ix.sai:
 		g.ddl("CREATE INDEX %s ON %s (%s)", ix.name, t.name, target)

@@ -71,20 +71,37 @@ func (g *generator) query(t *table) {
 	default:
 		selection = commas(repeat(g.between(1, 4), func() string { return g.aliased(g.selector(t, pick(g, 0, 1, 1, 2))) })) + t.everyColumn()
 	}
-	text := "SELECT " + g.maybe(10, "JSON ") + selection + " FROM " + g.tableName(t) + g.where(t, s.relations) + groupBy
+	if strings.Contains(selection, ": ") {
+		// Excluded: a map's or user type's literal beside static columns only. Cassandra misjudges what it selects.
+		selection += ", " + t.regular[0].name
+	}
+	where := g.where(t, s.relations)
+	limitable := t.limitable(where)
+	if !limitable && strings.HasPrefix(selection, "DISTINCT") {
+		selection = "*"
+	}
+	text := "SELECT " + g.maybe(10, "JSON ") + selection + " FROM " + g.tableName(t) + where + groupBy
 	if s.byKey && g.chance(30) || g.slip(10) {
 		text += g.orderBy(t)
 	}
-	if perPartition && g.chance(14) || g.slip(5) {
+	if limitable && (perPartition && g.chance(14) || g.slip(5)) {
 		text += " PER PARTITION LIMIT " + g.limit()
 	}
-	if g.chance(25) {
+	if limitable && g.chance(25) {
 		text += " LIMIT " + g.limit()
 	}
 	if s.filtering != g.slip(20) || g.chance(5) {
 		text += " ALLOW FILTERING"
 	}
-	g.addQuery(t, text)
+	g.addQuery(t, text, limitable)
+}
+
+// limitable reports whether a query with the WHERE clause may have limits and small pages.
+//
+// Excluded: those of a query by a storage-attached index over data that expires. The index goes by
+// the wall clock and not by now_in_seconds, so that expired matches use up the limit.
+func (t *table) limitable(where string) bool {
+	return t.ageless || !slices.ContainsFunc(t.indexes, func(ix index) bool { return ix.sai && strings.Contains(where, ix.column.name) })
 }
 
 // everyColumn returns what to add to a selection so that it has every regular column, where it must.
@@ -98,9 +115,9 @@ func (t *table) everyColumn() string {
 	return ", " + commas(names(t.regular))
 }
 
-func (g *generator) addQuery(t *table, text string) {
+func (g *generator) addQuery(t *table, text string, limitable bool) {
 	a := Action{Step: g.step(text), Kind: Select, Tables: []string{t.name}}
-	if g.chance(45) {
+	if limitable && g.chance(45) {
 		a.Page = pick(g, 0, 1, 1, 2, 2, 3, 5, 10)
 		if g.chance(8) {
 			a.Pause = g.seconds()
@@ -214,7 +231,7 @@ func (g *generator) constantQuery(t *table) {
 	if g.chance(30) {
 		e = g.apply(t, e)
 	}
-	g.addQuery(t, "SELECT "+g.aliased(e)+t.everyColumn()+" FROM "+t.name+" LIMIT 1")
+	g.addQuery(t, "SELECT "+g.aliased(e)+t.everyColumn()+" FROM "+t.name+" LIMIT 1", true)
 }
 
 // userLiteral matches the start of a user type's literal.

@@ -83,9 +83,6 @@ func (g *generator) composite(t *table, e expression) expression {
 	if e.typ.IsMultiCell() || other.typ.IsMultiCell() {
 		n = 3 // a collection holds only what is frozen
 	}
-	if n == 2 && len(t.static) > 0 {
-		n = 3 // Excluded: a map here. Cassandra takes it for a selection of static columns only.
-	}
 	switch n {
 	case 0:
 		return g.hinted(types.List(e.typ.Freeze()), "["+e.text+", "+pick(g, e.text, g.term(e.typ))+"]")
@@ -137,9 +134,12 @@ func (g *generator) cast(t *table, e expression) expression {
 	to := pick(g, types.Text, types.Text, types.ASCII)
 	switch {
 	case g.slip(50):
-		to = pick(g, types.Natives()...)
+		// Excluded: a type that has no casts at all, for which Cassandra's message blames the wrong column.
+		to = pick(g, g.numberType(), types.Date, types.Timestamp, types.ASCII)
 	case e.typ.IsNumber() && g.chance(75):
 		to = g.numberType()
+	case e.typ == types.Text:
+		to = types.Text
 	case isTemporal(e.typ) && e.typ != types.Time && g.chance(50):
 		to = pick(g, types.Date, types.Timestamp)
 	}

@@ -217,7 +217,7 @@ func (g *generator) roundabout(v value) string {
 	case t.Kind == types.KindTimeUUID && n < 4:
 		return pick(g, "min_timeuuid(", "maxTimeuuid(") + g.term(types.Timestamp) + ")"
 	case t.IsNative():
-		return blobAs(g, t) + "(" + asBlob(g, t) + "(" + g.termFor(v) + "))"
+		return blobAs(g, t) + "(" + asBlob(g, t) + "(" + g.operand(v) + "))"
 	case t.Kind == types.KindList:
 		return "[" + g.term(t.Elem) + ", " + g.term(t.Elem) + "]"
 	case t.Kind == types.KindSet:
@@ -244,7 +244,7 @@ func (g *generator) wrongTerm(v value) string {
 	case n == 2 && v.typ.IsNative():
 		return blobAs(g, v.typ) + "(0x)"
 	case n == 3:
-		return pick(g, "nope(1)", "to_date()", "token(1)", "to_json(1)", "(text) 1", "from_json('{')", "from_json('[1]')", "max(1)", "-true")
+		return pick(g, "nope(1)", "to_date()", "token()", "to_json(1)", "(text) 1", "from_json('{')", "from_json('[1]')", "max(1)", "-true")
 	}
 	return g.strayLiteral(v.typ)
 }

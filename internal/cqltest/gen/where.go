@@ -21,7 +21,7 @@ func (g *generator) columnValue(c *column) value {
 // Which of them Cassandra shows hangs on when it flushed. For a descending column it neither
 // sorts a bound set or map, nor can it tell the type of a sum.
 func (g *generator) freshValue(c *column) value {
-	g.exact = c.descending || c.clustering && (c.typ == types.Decimal || !c.typ.IsNative())
+	g.exact = c.descending || c.clustering && (c.typ == types.Decimal || c.typ == types.Varint || !c.typ.IsNative())
 	v := g.value(c.typ)
 	v.exact, g.exact = g.exact, false
 	return v

@@ -13,7 +13,16 @@ type modification struct {
 	table       *table
 	conditional bool
 	partition   []value // the key, where several statements must agree on it
+	guarded     bool    // it is in a conditional batch
 	unstamped   bool    // the batch around it has USING TIMESTAMP
+}
+
+// mayRead reports whether the write may use what is stored, as some operations on lists do.
+//
+// Excluded: such operations where a condition may be on another row. Cassandra then reads only
+// the rows that are tested, and takes the others for empty.
+func (m modification) mayRead() bool {
+	return !m.conditional && !m.guarded || m.conditional && len(m.table.static) == 0
 }
 
 func (g *generator) write(t *table) {
@@ -73,7 +82,7 @@ func (g *generator) modify(m modification) (Kind, string) {
 
 func (g *generator) using(m modification, ttl bool) string {
 	var parts []string
-	if ttl && (g.chance(45) && !m.table.counters || g.slip(10)) {
+	if ttl && !m.table.ageless && (g.chance(45) && !m.table.counters || g.slip(10)) {
 		parts = append(parts, "TTL "+g.ttl())
 	}
 	allowed := m.table.stamping != byServer && !m.table.counters && !m.unstamped
@@ -216,7 +225,9 @@ func (g *generator) assignment(m modification, c *column) string {
 	switch n := g.rand.IntN(10); {
 	case t == types.Counter && !g.slip(15):
 		return compound(pick(g, "+", "-"), t)
-	case m.conditional && (t.IsNumber() || t.IsString()) && n < 2:
+	case t.Kind == types.KindList && !m.mayRead() && n >= 2:
+		return compound("+", t)
+	case m.conditional && m.mayRead() && (t.IsNumber() || t.IsString()) && n < 2:
 		return compound("+", t)
 	case !t.IsMultiCell() || n < 2:
 		return name + " = " + g.dataTerm(c)
@@ -276,7 +287,10 @@ func (g *generator) delete(m modification) string {
 		var columns []*column
 		columns, static = g.targets(m.table, 2)
 		for _, c := range columns {
-			target, _ := g.element(c, false)
+			target := c.name
+			if c.typ.Kind != types.KindList || m.mayRead() {
+				target, _ = g.element(c, false)
+			}
 			targets = append(targets, target)
 		}
 		relations = g.keyRelations(m, static)
@@ -360,6 +374,7 @@ func (g *generator) batch(t *table) {
 	var statements []string
 	for i := range pick(g, 1, 2, 2, 3, 3, 5) {
 		entry := m
+		entry.guarded = conditional
 		entry.conditional = conditional && (i == 0 || g.chance(40))
 		other := pick(g, g.tables...)
 		if other.stamping == t.stamping && other != t && (!conditional && other.counters == t.counters || g.slip(30)) {

@@ -34,7 +34,7 @@ func Steady(text string) string {
 // unsteady matches where a message of Cassandra's starts to vary from one run to the next: at a list
 // of overloads, which is in no order, or where Java prints an object's address or a buffer's state.
 // It also matches the words of Java's own libraries, which Ebb does not copy.
-var unsteady = regexp.MustCompile(`signatures: |[\w.$]+@[0-9a-f]{5,8}\b|java\.nio\.\w+\[|com\.fasterxml\.|class java\.`)
+var unsteady = regexp.MustCompile(`signatures: |[\w.$]+@[0-9a-f]{5,8}\b|java\.nio\.\w+\[|Error decoding JSON string: |com\.fasterxml\.|class java\.`)
 
 // SameMessage reports whether an error's message is Cassandra's, as far as that is always the same.
 func SameMessage(cassandra, other string) bool {

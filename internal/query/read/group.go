@@ -10,6 +10,7 @@ import (
 	"github.com/ebbdb/ebb/internal/query/selection"
 	"github.com/ebbdb/ebb/internal/row"
 	"github.com/ebbdb/ebb/internal/schema"
+	"github.com/ebbdb/ebb/internal/types"
 )
 
 // grouping says which rows make one row of the result.
@@ -99,7 +100,7 @@ func (g *grouping) resolveFunction(p *selection.Planner, clause *selection.Claus
 func quoteAll(columns []*schema.Column) string {
 	names := make([]string, len(columns))
 	for i, c := range columns {
-		names[i] = cql.QuoteIdentifier(c.Name)
+		names[i] = types.QuoteIdentifier(c.Name)
 	}
 	return strings.Join(names, ",")
 }
@@ -107,9 +108,9 @@ func quoteAll(columns []*schema.Column) string {
 // group is the group of GROUP BY that is being read.
 type group struct {
 	open bool
-	// last is the key of its latest row, and the first shared bytes of that are common to all.
-	last   row.Key
-	shared int
+	// first and last are the keys of its first and latest rows. Their first shared bytes are common to all.
+	first, last row.Key
+	shared      int
 	// function evaluates grouping.function, and value is its outcome for this group.
 	function selection.Evaluator
 	value    []byte
@@ -134,6 +135,7 @@ func (g *group) add(by *grouping, r *layout.Row, value []byte) {
 	if g.open {
 		return
 	}
+	g.first = append(g.first[:0], r.Key...)
 	g.open, g.shared, g.value = true, len(r.Key), append(g.value[:0], value...)
 	if !r.Key.IsStatic() {
 		g.shared = len(layout.ClusteringPrefix(r.Table, r.Key, by.columns))

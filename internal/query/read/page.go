@@ -163,7 +163,7 @@ func (p *page) endGroup() error {
 	if err := p.evaluator.WriteGroup(); err != nil {
 		return err
 	}
-	full, err := p.count(p.group.last)
+	full, err := p.count(p.group.first)
 	if full {
 		p.ended = bookmark{p.group.last, p.rows, p.partitionRows}
 	}
@@ -181,7 +181,7 @@ func (p *page) endPartition() (err error) {
 	return err
 }
 
-// count applies the limits to the row just written from the key. It reports whether that filled
+// count applies the limits to the row just written, which sorts by the key. It reports whether that filled
 // the page and left room under the statement's limit.
 func (p *page) count(key row.Key) (full bool, err error) {
 	res := p.call.Result

@@ -48,6 +48,11 @@ func (s *Scope) PrepareListMarker(m *cql.Marker, r Receiver) (List, error) {
 
 func (m listMarker) BindAll(c *plan.Call, dst []backend.Value) ([]backend.Value, State, error) {
 	v, err := m.list.Bind(c)
+	if err != nil {
+		if values, ok := m.bindWithNulls(c.Values[m.list.index].Bytes, dst); ok {
+			return values, Present, nil
+		}
+	}
 	switch {
 	case err != nil:
 		return dst, Present, err
@@ -60,4 +65,18 @@ func (m listMarker) BindAll(c *plan.Call, dst []backend.Value) ([]backend.Value,
 		dst = append(dst, backend.Value{Bytes: it.Value()})
 	}
 	return dst, Present, nil
+}
+
+// bindWithNulls takes a list that is valid but for null elements, which only that of IN may have.
+func (m listMarker) bindWithNulls(list []byte, dst []backend.Value) ([]backend.Value, bool) {
+	again := types.AppendCount(nil, types.Count(list))
+	count := 0
+	for it := m.list.typ.Elements(list); it.Next(); count++ {
+		value, err := m.list.typ.Elem.Normalize(it.Value())
+		if err != nil {
+			return nil, false
+		}
+		again, dst = types.AppendElement(again, it.Value()), append(dst, backend.Value{Bytes: value})
+	}
+	return dst, count == types.Count(list) && len(again) == len(list)
 }
