@@ -35,7 +35,7 @@ func (e *execution) alterTable(s *cql.AlterTable) error {
 		def, err = renameColumns(t, s)
 	case cql.AlterOptions:
 		if def.Options, e.Warnings, err = clause.Alter(t.Options); err == nil {
-			err = checkCounterTTL(t, def.Options)
+			err = checkExpiry(t, def.Options)
 		}
 	case cql.AlterRetype:
 		err = cqlerr.Invalidf("Altering column types is no longer supported")
@@ -141,6 +141,8 @@ func checkDroppedColumn(t *schema.Table, c *schema.Column, name string) error {
 		return cqlerr.Invalidf("Cannot drop non-frozen column %s of user type %s", c, c.Type)
 	case len(t.IndexesOn(c)) > 0:
 		return cqlerr.Invalidf("Cannot drop column %s because it has dependent secondary indexes (%s)", c, indexNames(t, c))
+	case c.Name == t.Options.Retention.Column:
+		return retentionColumnInUse("drop", c)
 	}
 	return nil
 }
@@ -177,6 +179,8 @@ func renameColumns(t *schema.Table, s *cql.AlterTable) (schema.TableDefinition, 
 			err = cqlerr.Invalidf("Cannot rename column %s to %s in table '%s'; another column with that name already exists", c, r.To, t)
 		case len(t.IndexesOn(c)) > 0:
 			err = cqlerr.Invalidf("Can't rename column %s because it has dependent secondary indexes (%s)", c, indexNames(t, c))
+		case c.Name == t.Options.Retention.Column:
+			err = retentionColumnInUse("rename", c)
 		}
 		if err != nil {
 			return t.TableDefinition, err

@@ -91,7 +91,7 @@ func (e *execution) newTable(ks *schema.Keyspace, s *cql.CreateTable, clause *op
 	if t.IsCounter() && slices.ContainsFunc(t.Columns, isOrdinaryValue) {
 		return nil, cqlerr.Invalidf("Cannot mix counter and non counter columns in the same table")
 	}
-	if err := checkCounterTTL(t, t.Options); err != nil {
+	if err := checkExpiry(t, t.Options); err != nil {
 		return nil, err
 	}
 	if err := e.chooseID(t, clause); err != nil {
@@ -102,13 +102,6 @@ func (e *execution) newTable(ks *schema.Keyspace, s *cql.CreateTable, clause *op
 
 // isOrdinaryValue reports whether c is a column that a counter table cannot have.
 func isOrdinaryValue(c *schema.Column) bool { return !c.IsPrimaryKey() && c.Type != types.Counter }
-
-func checkCounterTTL(t *schema.Table, opts options.Table) error {
-	if t.IsCounter() && opts.DefaultTimeToLive > 0 {
-		return cqlerr.Invalidf("Cannot set default_time_to_live on a table with counters")
-	}
-	return nil
-}
 
 // chooseID gives a table that is being created the id that its clause asks for, if any.
 func (e *execution) chooseID(t *schema.Table, clause *options.TableClause) error {

@@ -56,7 +56,7 @@ func (c *TableClause) Alter(previous Table) (Table, []string, error) {
 	if err := c.setIn(&t); err != nil {
 		return Table{}, nil, err
 	}
-	return t, append(c.warnings(), t.Retention.removalWarnings(previous.Retention)...), nil
+	return t, append(c.warnings(), c.retentionWarnings(previous, t)...), nil
 }
 
 // ID returns the table's id, if the clause gives one.
