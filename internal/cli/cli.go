@@ -4,27 +4,26 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/alecthomas/kong"
 )
 
-// Exit statuses. Status 1 is kept for a command that ran and has findings to report.
+// Exit statuses.
 const (
 	exitOK        = 0
+	exitFindings  = 1
 	exitCannotRun = 2
 )
 
+// errFindings is returned by a command that ran, and has printed findings.
+var errFindings = errors.New("findings")
+
 type commands struct {
 	Serve serveCommand `cmd:"" help:"Run the database server."`
-}
-
-// console is what a subcommand's Run is given besides its flags.
-type console struct {
-	// ctx ends when the user asks the command to stop.
-	ctx    context.Context
-	stderr io.Writer
 }
 
 // Run runs the command that args name, until it is done or ctx ends, and returns its exit status.
@@ -48,7 +47,11 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintf(stderr, "ebb: %v\nRun \"ebb --help\" for usage.\n", err)
 		return exitCannotRun
 	}
-	if err := command.Run(&console{ctx: ctx, stderr: stderr}); err != nil {
+	err = command.Run(&console{ctx: ctx, stdin: os.Stdin, stdout: stdout, stderr: stderr})
+	if errors.Is(err, errFindings) {
+		return exitFindings
+	}
+	if err != nil {
 		fmt.Fprintf(stderr, "ebb: %v\n", err)
 		return exitCannotRun
 	}

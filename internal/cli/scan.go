@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+
+	"github.com/ebbdb/ebb/internal/tools/scan"
+)
+
+const maxWorkers = 256
+
+// scanFlags are shared by the commands that read whole tables.
+type scanFlags struct {
+	Workers int        `default:"8" placeholder:"N" help:"Token ranges to work on at once (default: ${default})."`
+	Rate    int        `placeholder:"ROWS" help:"Most rows a second (default: no limit)."`
+	Probe   scan.Probe `default:"exact" enum:"exact,permanent,off" placeholder:"exact|permanent|off" help:"On Cassandra, where it is safe: find each row marker that outlives its cells, for a read a row; only the permanent ones; or infer them all (default: ${default})."`
+}
+
+// Validate is called by the parser.
+func (f *scanFlags) Validate() error {
+	if f.Workers < 1 || f.Workers > maxWorkers {
+		return fmt.Errorf("--workers must be from 1 to %d", maxWorkers)
+	}
+	if f.Rate < 0 {
+		return errors.New("--rate cannot be negative")
+	}
+	return nil
+}
+
+// options returns the settings of one scan, with a progress bar if stderr is a terminal. Call finish
+// before printing anything else.
+func (f *scanFlags) options(con *console, title string) (options scan.Options, finish func()) {
+	options = scan.Options{Workers: f.Workers, Rate: f.Rate}
+	if !isTerminal(con.stderr) {
+		return options, func() {}
+	}
+	const steps = 10_000
+	var rows atomic.Int64
+	progress := mpb.New(mpb.WithOutput(con.stderr), mpb.WithWidth(40))
+	bar := progress.AddBar(steps+1, // so that it stays until finish removes it
+		mpb.PrependDecorators(decor.Name(title, decor.WCSyncSpaceR)),
+		mpb.AppendDecorators(
+			decor.Percentage(decor.WCSyncSpaceR),
+			decor.Any(func(decor.Statistics) string { return fmt.Sprintf("%d rows, ", rows.Load()) }),
+			decor.AverageETA(decor.ET_STYLE_GO), decor.Name(" left"),
+		))
+	options.Progress = func(done float64, n int64) {
+		rows.Store(n)
+		bar.SetCurrent(int64(done * steps))
+	}
+	return options, func() {
+		bar.Abort(true)
+		progress.Wait()
+	}
+}
