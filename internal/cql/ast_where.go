@@ -3,6 +3,8 @@ package cql
 import (
 	"fmt"
 	"strings"
+
+	"github.com/ebbdb/ebb/internal/types"
 )
 
 // Operator is the comparison of a relation or a condition.
@@ -77,13 +79,13 @@ func (r Relation) String() string {
 func (r Relation) left() string {
 	if r.Kind == SingleColumn {
 		if r.Key != nil {
-			return fmt.Sprintf("%s[%s]", QuoteIdentifier(r.Column), r.Key)
+			return fmt.Sprintf("%s[%s]", types.QuoteIdentifier(r.Column), r.Key)
 		}
-		return QuoteIdentifier(r.Column)
+		return types.QuoteIdentifier(r.Column)
 	}
 	names := make([]string, len(r.Columns))
 	for i, column := range r.Columns {
-		names[i] = QuoteIdentifier(column)
+		names[i] = types.QuoteIdentifier(column)
 	}
 	tuple := "(" + strings.Join(names, ", ") + ")"
 	if r.Kind == Token {

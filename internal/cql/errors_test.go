@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/ebbdb/ebb/internal/cqlerr"
+	"github.com/ebbdb/ebb/internal/types"
 )
 
 func refusal(t *testing.T, text string) *cqlerr.Error {
@@ -120,7 +121,7 @@ func FuzzParse(f *testing.F) {
 		if text == "" {
 			return
 		}
-		quoted := "TRUNCATE " + QuoteIdentifier(text)
+		quoted := "TRUNCATE " + types.QuoteIdentifier(text)
 		if got := mustParse(t, quoted).Statement.(*Truncate).Table.Name; got != text {
 			t.Errorf("%s names %q", quoted, got)
 		}

@@ -2,20 +2,6 @@ package cql
 
 // Every function here takes a word in lower case.
 
-// isReserved reports whether a word must be quoted to serve as a name.
-func isReserved(word string) bool {
-	switch word {
-	case "add", "allow", "alter", "and", "apply", "asc", "authorize", "batch", "begin", "by",
-		"columnfamily", "create", "delete", "desc", "describe", "drop", "entries", "execute", "false",
-		"from", "full", "grant", "if", "in", "index", "infinity", "insert", "into", "is", "keyspace",
-		"limit", "materialized", "modify", "nan", "norecursive", "not", "null", "of", "on", "or",
-		"order", "primary", "rename", "revoke", "schema", "select", "set", "table", "to", "token",
-		"true", "truncate", "unlogged", "update", "use", "using", "view", "where", "with":
-		return true
-	}
-	return false
-}
-
 func isNativeType(word string) bool {
 	switch word {
 	case "ascii", "bigint", "blob", "boolean", "counter", "date", "decimal", "double", "duration",

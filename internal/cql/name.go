@@ -1,6 +1,10 @@
 package cql
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ebbdb/ebb/internal/types"
+)
 
 // Name is the name of a table, type, index or function.
 type Name struct {
@@ -19,27 +23,10 @@ func (n Name) String() string {
 // Quoted prints the name so that it parses again.
 func (n Name) Quoted() string {
 	if n.Keyspace == "" {
-		return QuoteIdentifier(n.Name)
+		return types.QuoteIdentifier(n.Name)
 	}
-	return QuoteIdentifier(n.Keyspace) + "." + QuoteIdentifier(n.Name)
-}
-
-// QuoteIdentifier puts a name in double quotes unless it is a lower-case word and not reserved.
-func QuoteIdentifier(name string) string {
-	if isPlainWord(name) && !isReserved(name) {
-		return name
-	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	return types.QuoteIdentifier(n.Keyspace) + "." + types.QuoteIdentifier(n.Name)
 }
 
 // QuoteString returns the string constant that stands for s.
 func QuoteString(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }
-
-func isPlainWord(name string) bool {
-	for i, c := range []byte(name) {
-		if (c < 'a' || c > 'z') && (i == 0 || c != '_' && (c < '0' || c > '9')) {
-			return false
-		}
-	}
-	return name != ""
-}

@@ -3,6 +3,8 @@ package cql
 import (
 	"fmt"
 	"strings"
+
+	"github.com/ebbdb/ebb/internal/types"
 )
 
 // MaxDepth bounds the height of a term, selector or type, so that whatever walks a tree may
@@ -183,6 +185,9 @@ func (p *parser) parseName() string {
 	name := p.tok.name()
 	if name == "" {
 		p.notAName()
+	}
+	if err := types.CheckName(name); err != nil {
+		panic(bailout{err})
 	}
 	p.next()
 	return name

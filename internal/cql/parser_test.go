@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+
+	"github.com/ebbdb/ebb/internal/types"
 )
 
 func mustParse(t testing.TB, text string) Parsed {
@@ -241,7 +243,7 @@ func TestQuoteIdentifier(t *testing.T) {
 	for name, want := range map[string]string{
 		"a_1": "a_1", "key": "key", "token": `"token"`, "true": `"true"`, "A": `"A"`, "1a": `"1a"`, "_a": `"_a"`, `a"`: `"a"""`, "": `""`,
 	} {
-		if got := QuoteIdentifier(name); got != want {
+		if got := types.QuoteIdentifier(name); got != want {
 			t.Errorf("%q: got %s, want %s", name, got, want)
 		}
 	}

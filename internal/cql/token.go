@@ -1,6 +1,10 @@
 package cql
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ebbdb/ebb/internal/types"
+)
 
 // tokenKind is the class of a token. A one-character symbol is its own kind.
 type tokenKind byte
@@ -54,7 +58,7 @@ func (t token) name() string {
 	if t.kind == quotedNameToken {
 		return t.unquoted()
 	}
-	if word := t.word(); !isReserved(word) {
+	if word := t.word(); !types.IsReserved(word) {
 		return word
 	}
 	return ""

@@ -96,18 +96,3 @@ func NativeByClass(class string) *Type {
 	}
 	return nil
 }
-
-const reservedWords = " add allow alter and apply asc authorize batch begin by columnfamily create delete desc" +
-	" describe drop entries execute from full grant if in index infinity insert into is keyspace limit" +
-	" materialized modify nan norecursive not null of on or order primary rename revoke schema select set" +
-	" table to token truncate unlogged update use using view where with "
-
-// QuoteIdentifier returns the name as CQL must spell it: in double quotes unless it is lower case and not reserved.
-func QuoteIdentifier(name string) string {
-	plain := name != "" && name[0] >= 'a' && name[0] <= 'z' &&
-		strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") == ""
-	if plain && !strings.Contains(reservedWords, " "+name+" ") {
-		return name
-	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
-}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ebbdb/ebb/internal/cql"
 	"github.com/ebbdb/ebb/internal/cqlerr"
+	"github.com/ebbdb/ebb/internal/types"
 )
 
 // CheckMonotonic refuses a function of GROUP BY unless it keeps the order of its column, for only
@@ -44,5 +44,5 @@ func (s *scalarCall) signature() string {
 			params[i] += "(constant)"
 		}
 	}
-	return fmt.Sprintf("system.%s : (%s) -> %s", cql.QuoteIdentifier(s.function.Name), strings.Join(params, ", "), s.function.Result)
+	return fmt.Sprintf("system.%s : (%s) -> %s", types.QuoteIdentifier(s.function.Name), strings.Join(params, ", "), s.function.Result)
 }

@@ -62,6 +62,11 @@ func Apply(c *schema.Catalog, stmt cql.Statement, env Env) (Outcome, error) {
 	if err := e.run(stmt); err != nil {
 		return Outcome{}, err
 	}
+	if ks := e.Catalog.Keyspace(e.Change.Keyspace); ks != nil {
+		if err := checkVectors(ks); err != nil {
+			return Outcome{}, err
+		}
+	}
 	return e.Outcome, nil
 }
 

@@ -56,6 +56,9 @@ func (e *execution) createIndex(s *cql.CreateIndex) error {
 			return unless(s.IfNotExists, cqlerr.Invalidf("Index %s is a duplicate of existing index %s", index.Name, other.Name))
 		}
 	}
+	if err := types.CheckName(index.Name); err != nil {
+		return err
+	}
 	if !word.MatchString(index.Name) {
 		return cqlerr.Configf("Illegal index name %s", index.Name)
 	}
