@@ -2,9 +2,11 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"math"
 	"net"
 	"net/netip"
 	"sync"
@@ -25,7 +27,7 @@ type Config struct {
 	Dir string
 	// FS holds Dir. Nil means the disk; vfs.NewMem() keeps everything in memory.
 	FS vfs.FS
-	// Memory is storage's budget in bytes. Zero means its default.
+	// Memory is the budget in bytes that storage and the server share. Zero means storage's default.
 	Memory int64
 	Sync   storage.SyncMode
 
@@ -46,6 +48,7 @@ type Config struct {
 
 // Node is an open database. It is safe for concurrent use.
 type Node struct {
+	engine  *storage.Engine
 	backend *query.Backend
 	server  *server.Server
 	close   func() error
@@ -59,6 +62,7 @@ func Open(config Config) (*Node, error) {
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}
+	config.Memory = cmp.Or(config.Memory, storage.DefaultMemory)
 	engine, err := storage.Open(storage.Options{
 		Dir:       config.Dir,
 		FS:        config.FS,
@@ -75,10 +79,29 @@ func Open(config Config) (*Node, error) {
 	if err != nil {
 		return nil, errors.Join(err, engine.Close())
 	}
-	s := server.New(b, server.Options{Logger: config.Logger})
+	s := server.New(b, serverOptions(config))
 	closeAll := func() error { return errors.Join(s.Close(), engine.Close()) }
-	return &Node{backend: b, server: s, close: sync.OnceValue(closeAll)}, nil
+	return &Node{engine: engine, backend: b, server: s, close: sync.OnceValue(closeAll)}, nil
 }
+
+// serverOptions gives the server seven of the twelve 32nds of the budget that storage leaves.
+func serverOptions(config Config) server.Options {
+	share := func(divisor int64) int { return int(min(config.Memory/divisor, math.MaxInt)) }
+	return server.Options{
+		Logger:        config.Logger,
+		RequestBytes:  share(8),
+		BufferBytes:   share(16),
+		PreparedBytes: share(32),
+		// An idle connection costs some 16 KiB, mostly of stack, and its buffers have a least size.
+		MaxConnections: share(100 << 10),
+	}
+}
+
+// Now returns the time by which data expires.
+func (n *Node) Now() time.Time { return n.engine.Clock().Now().Time() }
+
+// Server runs statements for callers in this process, who must be done before Close.
+func (n *Node) Server() *server.Server { return n.server }
 
 // Backend runs statements without a connection. Its users must be done before Close.
 func (n *Node) Backend() backend.Backend { return n.backend }

@@ -58,7 +58,7 @@ func newConn(s *Server, nc net.Conn) *conn {
 		running: make(chan struct{}, maxRunningPerConn),
 	}
 	c.in = wire.NewReader(c)
-	c.out.init(nc, &s.buffers)
+	c.out.init(nc, s)
 	c.parked.init(s, &c.out)
 	c.keyspace.Store(new(string))
 	return c
@@ -84,7 +84,7 @@ func (c *conn) serve() {
 	for {
 		switch err := c.handleFrame(); {
 		case err == nil:
-			if c.inline != nil && c.inline.buffered() >= flushSize {
+			if c.inline != nil && c.inline.buffered() >= min(flushSize, c.server.allowance.bytes()) {
 				c.flush()
 			}
 		case errors.Is(err, errIdle):
@@ -144,6 +144,7 @@ func (c *conn) flush() {
 // read. It stops after a tick of silence, with errIdle.
 func (c *conn) Read(p []byte) (int, error) {
 	c.flush()
+	c.in.LimitReadAhead(c.server.allowance.bytes())
 	// The test must follow each change of the deadline, which may have undone an interrupt.
 	for !c.server.isClosing() {
 		n, err := c.nc.Read(p)

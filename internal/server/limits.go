@@ -21,7 +21,7 @@ const (
 	maxTasks          = 1024    // requests of one connection in goroutines of their own
 	maxRunningPerConn = 16      // of those, how many execute at once, each building a reply
 	maxRunning        = 256     // the same over all connections
-	maxUnsent         = 1 << 20 // bytes of replies queued behind a write, and again behind a sync
+	maxUnsent         = 1 << 20 // bytes of replies queued behind a write, and again behind a sync, at most
 )
 
 // Limits on what a connection's goroutine does in line.
@@ -58,6 +58,9 @@ func (b *budget) raise(held *int64, size int64) error {
 	if size > maxInlineBody+taskOverhead {
 		limit -= limit / 4
 	}
+	if size > limit {
+		return cqlerr.Invalidf("Request is too big: this server's memory budget allows %d bytes for one (see --memory)", limit)
+	}
 	if b.used.Add(size-*held) > limit {
 		b.release(size - *held)
 		return cqlerr.New(cqlerr.Overloaded,
@@ -72,6 +75,20 @@ func (b *budget) release(n int64) {
 		b.used.Add(-n)
 	}
 }
+
+// allowance is how large each of a connection's buffers may grow: an even share of a total.
+type allowance struct {
+	total int64
+	each  atomic.Int64
+}
+
+func (a *allowance) divide(connections int) {
+	// A connection holds input, replies being built, parked, queued and being written.
+	const buffers, least = 5, 1 << 10
+	a.each.Store(min(max(a.total/int64(buffers*max(connections, 1)), least), maxUnsent))
+}
+
+func (a *allowance) bytes() int { return int(a.each.Load()) }
 
 // maxPooled is the capacity over which a buffer is left to the garbage collector.
 const maxPooled = 2 << 20

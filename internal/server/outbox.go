@@ -13,9 +13,10 @@ import (
 // outbox is a connection's queue of frames to send. It has no goroutine: whoever finds it idle
 // becomes the writer, and stays so until it is empty, so frames queued meanwhile share a write.
 type outbox struct {
-	nc      net.Conn
-	buffers *bufferPool
-	framing wire.Framing // changed only while nothing is being sent
+	nc        net.Conn
+	buffers   *bufferPool
+	allowance *allowance
+	framing   wire.Framing // changed only while nothing is being sent
 
 	mu      sync.Mutex
 	changed sync.Cond // queue was taken, or writing or closed changed
@@ -24,8 +25,8 @@ type outbox struct {
 	closed  bool // frames are discarded
 }
 
-func (o *outbox) init(nc net.Conn, buffers *bufferPool) {
-	o.nc, o.buffers, o.changed.L = nc, buffers, &o.mu
+func (o *outbox) init(nc net.Conn, s *Server) {
+	o.nc, o.buffers, o.allowance, o.changed.L = nc, &s.buffers, &s.allowance, &o.mu
 }
 
 // send queues frames, and returns when they are written or the queue is short.
@@ -66,7 +67,7 @@ func (o *outbox) enqueue(frames []byte) (mustWrite bool) {
 func (o *outbox) awaitRoom() bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for o.queuedLocked() > maxUnsent {
+	for o.queuedLocked() > o.allowance.bytes() {
 		o.changed.Wait()
 	}
 	return !o.closed

@@ -31,7 +31,7 @@ func (p *parking) add(frames []byte, position backend.Position) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for p.replies != nil && len(p.replies.bytes) > maxUnsent {
+	for p.replies != nil && len(p.replies.bytes) > p.server.allowance.bytes() {
 		p.changed.Wait()
 	}
 	if p.replies == nil {

@@ -34,6 +34,9 @@ type Options struct {
 	// RequestBytes bounds the memory of the large and the slow requests of all connections together;
 	// more are refused as Overloaded. Zero means 128 MiB.
 	RequestBytes int
+	// BufferBytes is shared evenly among the open connections, for reading ahead and for replies
+	// not yet sent. One that has used its share waits, and so does its client. Zero means 64 MiB.
+	BufferBytes int
 }
 
 // Server serves one back end on any number of listeners. It is safe for concurrent use.
@@ -45,6 +48,7 @@ type Server struct {
 	requests       budget
 	running        chan struct{} // one for each task that is executing
 	buffers        bufferPool
+	allowance      allowance
 	calls          sync.Pool
 
 	mu        sync.Mutex
@@ -63,6 +67,7 @@ func New(b backend.Backend, opts Options) *Server {
 		maxConnections: cmp.Or(opts.MaxConnections, 10_000),
 		prepared:       preparedCache{limit: cmp.Or(opts.PreparedBytes, 32<<20)},
 		requests:       budget{limit: int64(cmp.Or(opts.RequestBytes, 128<<20))},
+		allowance:      allowance{total: int64(cmp.Or(opts.BufferBytes, 64<<20))},
 		running:        make(chan struct{}, maxRunning),
 		listeners:      map[net.Listener]struct{}{},
 		conns:          map[*conn]struct{}{},
@@ -184,6 +189,7 @@ func (s *Server) admit(nc net.Conn) {
 	}
 	c := newConn(s, nc)
 	s.conns[c] = struct{}{}
+	s.allowance.divide(len(s.conns))
 	go func() {
 		defer s.removeConn(c)
 		c.serve()
@@ -194,6 +200,7 @@ func (s *Server) removeConn(c *conn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.conns, c)
+	s.allowance.divide(len(s.conns))
 	if len(s.conns) == 0 && s.isClosing() {
 		close(s.drained)
 	}

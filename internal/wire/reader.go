@@ -20,12 +20,21 @@ type Reader struct {
 }
 
 // NewReader returns a Reader of the frames in src.
-func NewReader(src io.Reader) *Reader { return &Reader{in: buffer{src: src}} }
+func NewReader(src io.Reader) *Reader { return &Reader{in: buffer{src: src, ahead: maxBuffer}} }
 
 // UseSegments makes r expect v5 segments after the last frame that it returned.
 func (r *Reader) UseSegments(c Compression) {
 	r.segments = &segmentReader{in: r.in, compression: c}
-	r.in = buffer{src: r.segments}
+	r.in = buffer{src: r.segments, ahead: r.in.ahead}
+}
+
+// LimitReadAhead keeps buffers from growing past n bytes, but to hold one frame or segment.
+// The source may call it from Read.
+func (r *Reader) LimitReadAhead(n int) {
+	r.in.ahead = min(max(n, minBuffer), maxBuffer)
+	if r.segments != nil {
+		r.segments.in.ahead = r.in.ahead
+	}
 }
 
 // Header reads the next frame's header; Body or Skip must follow. After an error of the source's,
@@ -63,7 +72,7 @@ func (r *Reader) Await(n int) error {
 // Skip discards the body that follows h, without holding it in memory.
 func (r *Reader) Skip(h Header) error {
 	for left := h.Length; left > 0; {
-		n := min(left, maxBuffer)
+		n := min(left, uint32(r.in.ahead))
 		if _, err := r.in.next(int(n)); err != nil {
 			return err
 		}
@@ -74,7 +83,7 @@ func (r *Reader) Skip(h Header) error {
 }
 
 func (r *Reader) dropLargeBuffer() {
-	if len(r.in.data) > 2*maxBuffer {
+	if len(r.in.data) > 2*r.in.ahead {
 		r.in.release()
 	}
 }
@@ -92,6 +101,7 @@ type buffer struct {
 	src        io.Reader
 	data       []byte
 	start, end int // of the unread bytes
+	ahead      int // the size up to which data grows unasked
 }
 
 // peek returns the next n bytes and leaves them unread.
@@ -125,8 +135,8 @@ func (b *buffer) fill(n int) error {
 // makeRoom moves the unread bytes to the front, of a larger array if the last read filled this one.
 func (b *buffer) makeRoom(need int) {
 	unread := b.data[b.start:b.end]
-	if size := len(b.data); b.end == size && size < max(need, maxBuffer) {
-		b.data = make([]byte, min(max(2*size, minBuffer), max(need, maxBuffer)))
+	if size := len(b.data); b.end == size && size < max(need, b.ahead) {
+		b.data = make([]byte, min(max(2*size, minBuffer), max(need, b.ahead)))
 	} else if b.start == 0 {
 		return
 	}
