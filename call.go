@@ -1,24 +1,185 @@
 package ebb
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/ebbdb/ebb/internal/backend"
+	"github.com/ebbdb/ebb/internal/govalue"
+	"github.com/ebbdb/ebb/internal/types"
 )
 
-// Exec runs a statement.
-func (db *DB) Exec(_ context.Context, cql string) (struct{}, error) {
-	if err := db.enter(); err != nil {
-		return struct{}{}, err
+const (
+	defaultPageSize = 1000
+	// maxPooled is the size over which a call's buffers are left to the garbage collector.
+	maxPooled = 1 << 20
+)
+
+// call is the pooled state of one statement, from its first page to its last.
+type call struct {
+	db        *DB
+	text      string
+	statement backend.Statement
+	binder    govalue.Binder
+	client    backend.Client
+	req       backend.Request
+	res       backend.Result
+	// abandoned says that a goroutine, which nobody waits for, may still be using req and res.
+	abandoned bool
+}
+
+func (db *DB) newCall(text string) *call {
+	c, ok := db.calls.Get().(*call)
+	if !ok {
+		c = &call{db: db, client: backend.Client{ProtocolVersion: 5}}
 	}
-	defer db.leave()
-	var res backend.Result
-	statement, err := db.server.Prepare(db.keyspace, cql)
-	if err == nil {
-		err = db.server.Execute(statement, &backend.Request{Client: &backend.Client{ProtocolVersion: 5}, Consistency: backend.One, SerialConsistency: backend.Serial}, &res)
+	c.text = text
+	c.binder.Reset()
+	c.res.Reset()
+	c.req = backend.Request{
+		Client: &c.client, Values: c.req.Values[:0], PageSize: defaultPageSize,
+		Consistency: backend.One, SerialConsistency: backend.Serial,
 	}
-	if err == nil {
-		err = db.server.WaitDurable(res.Position)
+	return c
+}
+
+func (c *call) release() {
+	if !c.abandoned && max(c.binder.Size(), cap(c.res.Rows)) <= maxPooled {
+		c.text, c.statement = "", nil
+		c.db.calls.Put(c)
 	}
-	return struct{}{}, statementError(err)
+}
+
+// first runs the statement, as far as the first page of any rows.
+func (c *call) first(ctx context.Context, args []any) (err error) {
+	if err := c.db.enter(ctx); err != nil {
+		return err
+	}
+	defer c.db.leave()
+	if c.statement, err = c.db.node.Server().Prepare(c.db.keyspace, c.text); err != nil {
+		return statementError(err)
+	}
+	if err := c.bind(args); err != nil {
+		return err
+	}
+	c.res.Warnings = append(c.res.Warnings, c.statement.Signature().Warnings...)
+	if err := c.execute(ctx); err != nil {
+		return err
+	}
+	if c.res.Kind == backend.SetKeyspace {
+		return invalid("USE would affect every goroutine: set Options.Keyspace, or write keyspace.table")
+	}
+	return nil
+}
+
+// next fetches the page after the one in res.
+func (c *call) next(ctx context.Context) error {
+	if err := c.db.enter(ctx); err != nil {
+		return err
+	}
+	defer c.db.leave()
+	if c.statement.Stale() {
+		if err := c.replan(); err != nil {
+			return err
+		}
+	}
+	c.req.PagingState = append(c.req.PagingState[:0], c.res.PagingState...)
+	c.res.Reset()
+	return c.execute(ctx)
+}
+
+// replan follows a change to the schema, unless the rows to come would not be like those so far.
+func (c *call) replan() error {
+	statement, err := c.db.node.Server().Prepare(c.db.keyspace, c.text)
+	if err != nil {
+		return statementError(err)
+	}
+	before, after := c.statement.Signature(), statement.Signature()
+	if !sameColumns(before.Variables, after.Variables) || !sameColumns(before.Result.List, after.Result.List) {
+		return invalid("the query's columns were altered while its rows were being read")
+	}
+	c.statement = statement
+	return nil
+}
+
+func sameColumns(a, b []backend.Column) bool {
+	return slices.EqualFunc(a, b, func(a, b backend.Column) bool { return a.Name == b.Name && a.Type.Equal(b.Type) })
+}
+
+func (c *call) bind(args []any) error {
+	if len(args) > 0 {
+		if size, ok := args[0].(PageSize); ok {
+			c.req.PageSize, args = int(size), args[1:]
+		}
+	}
+	markers := c.statement.Signature().Variables
+	if len(args) != len(markers) {
+		return invalid(fmt.Sprintf("There were %d markers(?) in CQL but %d bound variables", len(markers), len(args)))
+	}
+	for i, arg := range args {
+		value, err := c.binder.Bind(&markers[i], arg)
+		if err != nil {
+			return invalid(fmt.Sprintf("value %d, for %s: %v", i+1, markers[i].Name, err))
+		}
+		c.req.Values = append(c.req.Values, value)
+	}
+	return nil
+}
+
+// execute fills res, and waits until all that it shows is durable. What may take long is detached
+// if ctx can end.
+func (c *call) execute(ctx context.Context) error {
+	server, cancellable := c.db.node.Server(), ctx.Done() != nil
+	var outcome, err error
+	if cancellable && !c.statement.Quick() {
+		outcome, err = c.detach(ctx, func() error { return server.Execute(c.statement, &c.req, &c.res) })
+	} else {
+		outcome = server.Execute(c.statement, &c.req, &c.res)
+	}
+	if err != nil {
+		return err
+	}
+
+	var synced error
+	switch position := c.res.Position; {
+	case server.IsDurable(position):
+	case cancellable:
+		synced, err = c.detach(ctx, func() error { return server.WaitDurable(position) })
+	default:
+		synced = server.WaitDurable(position)
+	}
+	return cmp.Or(err, statementError(cmp.Or(synced, outcome)))
+}
+
+// detach runs work in a goroutine and returns its outcome, or else the error of ctx. Close waits
+// for the goroutine.
+func (c *call) detach(ctx context.Context, work func() error) (outcome, err error) {
+	done := make(chan error, 1)
+	c.db.detached.Go(func() { done <- work() })
+	select {
+	case outcome = <-done:
+		return outcome, nil
+	case <-ctx.Done():
+		c.abandoned = true
+		return nil, ctx.Err()
+	}
+}
+
+// warnings returns a copy of those of the current page.
+func (c *call) warnings() []string {
+	if c.abandoned {
+		return nil
+	}
+	return append([]string(nil), c.res.Warnings...)
+}
+
+// applied reports whether the statement had a condition, and whether that held.
+func (c *call) applied() (conditional, held bool) {
+	if c.res.RowCount == 0 || c.statement.Signature().Result != nil || c.res.Columns.List[0].Name != "[applied]" {
+		return false, false
+	}
+	value, _ := backend.NextValue(c.res.Rows)
+	return true, types.Bool(value)
 }

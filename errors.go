@@ -6,8 +6,12 @@ import (
 	"github.com/ebbdb/ebb/internal/cqlerr"
 )
 
-// ErrClosed is returned by a call that begins after Close.
-var ErrClosed = errors.New("ebb: the database is closed")
+var (
+	// ErrClosed is returned by a statement, or for a page of rows, that begins after Close.
+	ErrClosed = errors.New("ebb: the database is closed")
+	// ErrNoRows is returned by Row.Scan when the query found nothing.
+	ErrNoRows = errors.New("ebb: no rows")
+)
 
 // Error is a statement's refusal or failure, with the code and the message that a driver would get.
 type Error struct {
@@ -36,6 +40,8 @@ const (
 	CodeConfig        = Code(cqlerr.Config)        // an option of a keyspace, table or index is refused
 	CodeAlreadyExists = Code(cqlerr.AlreadyExists) // the keyspace or table exists
 )
+
+func invalid(message string) error { return &Error{Code: CodeInvalid, Message: message} }
 
 // statementError makes an *Error of what the server returned.
 func statementError(err error) error {

@@ -56,3 +56,12 @@ func (r *Result) AppendValue(value []byte) {
 
 // Observe records that the result depends on the writes up to p.
 func (r *Result) Observe(p Position) { r.Position = max(r.Position, p) }
+
+// NextValue splits what AppendValue wrote into the first value and the rest.
+func NextValue(rows []byte) (value, rest []byte) {
+	size, rows := int32(binary.BigEndian.Uint32(rows)), rows[4:]
+	if size < 0 {
+		return nil, rows
+	}
+	return rows[:size:size], rows[size:]
+}

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ebbdb/ebb/internal/query/plan"
+	"github.com/ebbdb/ebb"
 )
 
 // runStopped runs a command whose context has already ended, so that a server exits once it is ready.
@@ -99,12 +99,12 @@ func TestServe(t *testing.T) {
 func TestLimits(t *testing.T) {
 	for _, test := range []struct {
 		flags cassandraFlags
-		want  plan.Limits
+		want  ebb.Limits
 	}{
-		{cassandraFlags{LikeCassandra: true}, plan.Limits{TombstoneWarnThreshold: 1000, TombstoneFailureThreshold: 100_000, MaxExpiry: plan.MaxExpiry2038}},
+		{cassandraFlags{LikeCassandra: true}, ebb.Limits{TombstoneWarnThreshold: 1000, TombstoneFailureThreshold: 100_000}},
 		{
 			cassandraFlags{true, new(0), new(5), new("NONE"), new("CAP_NOWARN")},
-			plan.Limits{TombstoneFailureThreshold: 5, MaxExpiry: plan.MaxExpiry2106, OverflowPolicy: plan.CapNoWarn},
+			ebb.Limits{TombstoneFailureThreshold: 5, ExpireUntil2106: true, Overflow: ebb.OverflowCapNoWarn},
 		},
 	} {
 		if got, err := test.flags.limits(); err != nil || *got != test.want {

@@ -13,15 +13,11 @@ import (
 	"runtime/pprof"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
-	"github.com/ebbdb/ebb/internal/node"
-	"github.com/ebbdb/ebb/internal/storage"
+	"github.com/ebbdb/ebb"
 )
 
 const (
 	defaultDataDir = "ebb-data"
-	minMemory      = 64 << 20
 	// drainTimeout is how long a stopping server waits for requests in progress. It leaves time
 	// to close storage within the ten seconds that Docker allows.
 	drainTimeout = 5 * time.Second
@@ -43,7 +39,7 @@ type serveCommand struct {
 
 func (c *serveCommand) Run(con *console) (err error) {
 	log := slog.New(slog.NewTextHandler(con.stderr, nil))
-	config, err := c.config(con.ctx, log)
+	opts, err := c.options(con.ctx, log)
 	if err != nil {
 		return err
 	}
@@ -66,44 +62,47 @@ func (c *serveCommand) Run(con *console) (err error) {
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(c.Memory)))
 	}
 
-	n, err := node.Open(config)
+	db, where, err := c.open(opts)
 	if err != nil {
-		return fmt.Errorf("open %s: %w", config.Dir, err)
+		return err
 	}
-	c.announce(log, config.Dir, listener.Addr())
-	return errors.Join(serveUntil(con.ctx, n, listener, log), n.Close())
+	c.announce(log, where, listener.Addr())
+	return errors.Join(serveUntil(con.ctx, db, listener, log), db.Close())
 }
 
-// config checks the flags against each other, and turns them into the node's configuration.
-func (c *serveCommand) config(ctx context.Context, log *slog.Logger) (config node.Config, err error) {
-	config = node.Config{Memory: int64(c.Memory), TestClock: c.TestClock, Logger: log}
+// options checks the flags against each other, and turns them into the database's options.
+func (c *serveCommand) options(ctx context.Context, log *slog.Logger) (opts *ebb.Options, err error) {
 	switch {
-	case c.Memory < minMemory:
-		return config, fmt.Errorf("--memory must be at least %dMiB", minMemory>>20)
+	case c.Memory < ebb.MinMemory:
+		return nil, fmt.Errorf("--memory must be at least %dMiB", ebb.MinMemory>>20)
 	case c.InMemory && c.Data != "":
-		return config, errors.New("--in-memory and --data cannot be used together")
-	case c.InMemory:
-		config.FS = vfs.NewMem()
+		return nil, errors.New("--in-memory and --data cannot be used together")
 	}
-	if c.Sync == "periodic" {
-		config.Sync = storage.SyncPeriodic
-	}
+	opts = &ebb.Options{Memory: int64(c.Memory), SyncPeriodic: c.Sync == "periodic", TestClock: c.TestClock, Logger: log}
 	if c.Advertise != "" {
-		if config.Advertise, err = resolveAddress(ctx, c.Advertise); err != nil {
-			return config, fmt.Errorf("--advertise: %w", err)
+		if opts.Advertise, err = resolveAddress(ctx, c.Advertise); err != nil {
+			return nil, fmt.Errorf("--advertise: %w", err)
 		}
 	}
-	if config.LikeCassandra, err = c.Cassandra.limits(); err != nil {
-		return config, err
+	opts.LikeCassandra, err = c.Cassandra.limits()
+	return opts, err
+}
+
+// open opens the database, and says where its data is.
+func (c *serveCommand) open(opts *ebb.Options) (db *ebb.DB, where string, err error) {
+	if c.InMemory {
+		db, err = ebb.OpenInMemory(opts)
+		return db, "memory", err
 	}
-	config.Dir, err = filepath.Abs(cmp.Or(c.Data, defaultDataDir))
-	return config, err
+	if where, err = filepath.Abs(cmp.Or(c.Data, defaultDataDir)); err == nil {
+		db, err = ebb.Open(where, opts)
+	}
+	return db, where, err
 }
 
 // announce logs what an operator must not be surprised by, and last of all that the server is ready.
-func (c *serveCommand) announce(log *slog.Logger, dir string, address net.Addr) {
+func (c *serveCommand) announce(log *slog.Logger, where string, address net.Addr) {
 	if c.InMemory {
-		dir = "memory"
 		log.Warn("--in-memory: all data is lost when the server stops")
 	} else if c.Sync == "periodic" {
 		log.Warn("--sync periodic: a crash may lose the last second of acknowledged writes")
@@ -114,13 +113,13 @@ func (c *serveCommand) announce(log *slog.Logger, dir string, address net.Addr) 
 	if tcp, ok := address.(*net.TCPAddr); ok && !tcp.IP.IsLoopback() {
 		log.Warn("there is no login: whoever can reach this address can read and change all data")
 	}
-	log.Info("ready", "listen", address.String(), "data", dir)
+	log.Info("ready", "listen", address.String(), "data", where)
 }
 
 // serveUntil serves until ctx ends, and then answers the requests in progress.
-func serveUntil(ctx context.Context, n *node.Node, listener net.Listener, log *slog.Logger) error {
+func serveUntil(ctx context.Context, db *ebb.DB, listener net.Listener, log *slog.Logger) error {
 	served := make(chan error, 1)
-	go func() { served <- n.Serve(listener) }()
+	go func() { served <- db.Serve(listener) }()
 	select {
 	case err := <-served:
 		return err
@@ -129,7 +128,7 @@ func serveUntil(ctx context.Context, n *node.Node, listener net.Listener, log *s
 	log.Info("stopping")
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
-	if n.Shutdown(drain) != nil {
+	if db.Shutdown(drain) != nil {
 		log.Warn("dropping the connections that are still busy", "after", drainTimeout)
 	}
 	return <-served

@@ -1,10 +1,9 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 
-	"github.com/ebbdb/ebb/internal/query/plan"
+	"github.com/ebbdb/ebb"
 )
 
 // cassandraFlags are --like-cassandra and its settings, which are nil unless given.
@@ -18,29 +17,22 @@ type cassandraFlags struct {
 }
 
 // limits returns nil without --like-cassandra.
-func (f cassandraFlags) limits() (*plan.Limits, error) {
+func (f cassandraFlags) limits() (*ebb.Limits, error) {
 	if !f.LikeCassandra {
 		if flag := f.firstSetting(); flag != "" {
 			return nil, fmt.Errorf("%s needs --like-cassandra: without it Ebb has no such limit", flag)
 		}
 		return nil, nil
 	}
-	limits := &plan.Limits{
-		TombstoneWarnThreshold:    valueOr(f.TombstoneWarnThreshold, 1000),
-		TombstoneFailureThreshold: valueOr(f.TombstoneFailureThreshold, 100_000),
-		MaxExpiry:                 plan.MaxExpiry2106,
-	}
-	if limits.TombstoneWarnThreshold < 0 || limits.TombstoneFailureThreshold < 0 {
-		return nil, errors.New("a tombstone threshold cannot be negative")
-	}
-	if valueOr(f.StorageCompatibilityMode, "CASSANDRA_4") == "CASSANDRA_4" {
-		limits.MaxExpiry = plan.MaxExpiry2038
-	}
+	limits := ebb.CassandraLimits()
+	limits.TombstoneWarnThreshold = valueOr(f.TombstoneWarnThreshold, limits.TombstoneWarnThreshold)
+	limits.TombstoneFailureThreshold = valueOr(f.TombstoneFailureThreshold, limits.TombstoneFailureThreshold)
+	limits.ExpireUntil2106 = valueOr(f.StorageCompatibilityMode, "CASSANDRA_4") != "CASSANDRA_4"
 	switch valueOr(f.ExpirationOverflowPolicy, "REJECT") {
 	case "CAP":
-		limits.OverflowPolicy = plan.Cap
+		limits.Overflow = ebb.OverflowCap
 	case "CAP_NOWARN":
-		limits.OverflowPolicy = plan.CapNoWarn
+		limits.Overflow = ebb.OverflowCapNoWarn
 	}
 	return limits, nil
 }
