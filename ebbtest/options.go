@@ -1,6 +1,9 @@
 package ebbtest
 
 import (
+	"log/slog"
+	"time"
+
 	"github.com/ebbdb/ebb"
 )
 
@@ -10,6 +13,7 @@ type Option func(*config)
 type config struct {
 	options ebb.Options
 	schema  []string
+	start   time.Time
 }
 
 // Keyspace creates a keyspace. Schema, Exec and DB then find names in it.
@@ -22,6 +26,14 @@ func Schema(statements ...string) Option {
 
 // RealClock makes time pass by itself, as in production. Advance then fails the test.
 func RealClock() Option { return func(c *config) { c.options.TestClock = false } }
+
+// StartAt sets the clock, for a test that depends on the date.
+func StartAt(start time.Time) Option {
+	return func(c *config) { c.start = start }
+}
+
+// Logger receives what the server logs, which is otherwise discarded.
+func Logger(logger *slog.Logger) Option { return func(c *config) { c.options.Logger = logger } }
 
 // LikeCassandra makes the server warn, fail and refuse where Cassandra 5.0 does by default.
 func LikeCassandra() Option { return Limits(ebb.CassandraLimits()) }
