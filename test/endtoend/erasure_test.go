@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -50,7 +52,7 @@ func filesWith(t *testing.T, disk vfs.FS, dir, canary string) (files []string) {
 // death is a way for data to die. In its statements $ stands for the canary.
 type death struct {
 	name, write string
-	// kill is empty for data that is written to expire after an hour.
+	// kill is empty for data that the write gives a TTL.
 	kill string
 }
 
@@ -58,15 +60,17 @@ const (
 	erasedTable = "CREATE TABLE ks.t (k text, c text, s text static, v text, w text, m map<text, text>, PRIMARY KEY (k, c)) WITH "
 	insertValue = "INSERT INTO ks.t (k, c, v) VALUES ('k', 'c', '$')"
 	insertKey   = "INSERT INTO ks.t (k, c, w) VALUES ('$', '$', 'w')"
+	forAMonth   = " USING TTL 2592000"
 	theRow      = " WHERE k = 'k' AND c = 'c'"
 )
 
 var deaths = []death{
-	{"expired value", insertValue + " USING TTL 3600", ""},
-	{"expired beside a permanent value", "BEGIN BATCH " + insertValue + " USING TTL 3600 UPDATE ks.t SET w = 'w'" + theRow + " APPLY BATCH", ""},
-	{"expired static value", "INSERT INTO ks.t (k, s) VALUES ('k', '$') USING TTL 3600", ""},
-	{"expired element", "UPDATE ks.t USING TTL 3600 SET m['$'] = '$'" + theRow, ""},
-	{"key of an expired row", insertKey + " USING TTL 3600", ""},
+	{"expired value", insertValue + forAMonth, ""},
+	{"short-lived value", insertValue + " USING TTL 5", ""},
+	{"expired beside a permanent value", "BEGIN BATCH " + insertValue + forAMonth + " UPDATE ks.t SET w = 'w'" + theRow + " APPLY BATCH", ""},
+	{"expired static value", "INSERT INTO ks.t (k, s) VALUES ('k', '$')" + forAMonth, ""},
+	{"expired element", "UPDATE ks.t" + forAMonth + " SET m['$'] = '$'" + theRow, ""},
+	{"key of an expired row", insertKey + forAMonth, ""},
 	{"overwritten", insertValue, "UPDATE ks.t SET v = 'new'" + theRow},
 	{"overwritten with a short TTL", insertValue, "UPDATE ks.t USING TTL 5 SET v = 'new'" + theRow},
 	{"overwritten collection", "UPDATE ks.t SET m = {'$': '$'}" + theRow, "UPDATE ks.t SET m = {'a': 'b'}" + theRow},
@@ -141,18 +145,26 @@ func TestEraseWithin(t *testing.T) {
 	}
 }
 
+var usingTTL = regexp.MustCompile(`USING TTL (\d+)`)
+
 func testErasure(t *testing.T, c circumstance, d death) {
 	canary, survivor := rand.Text(), rand.Text()
 	e := &erasure{server: serve(t, node.Config{TestClock: true})}
 	e.session = create(t, e.server.address, strings.Split(erasedTable+c.options, ";")...)
 	e.exec("CREATE TABLE ks.idle (k int PRIMARY KEY, v text)")
 	e.exec("INSERT INTO ks.t (k, c, w) VALUES ('k', 'z', 'neighbour')")
+	// Among rows that are permanent, or expire just after it, the canary is not worth a compaction for its space.
+	for c, ttl := range map[string]int{"permanent": 0, "expiring": 2592000 + 2*eraseWithin} {
+		e.exec("UPDATE ks.t USING TTL ? SET w = ? WHERE k IN ? AND c = ?", ttl, strings.Repeat("ballast ", 50), strings.Split("0123456789ABCDEFGHIJ", ""), c)
+	}
 	e.exec(strings.ReplaceAll(d.write, "$", canary))
 	if c.afterWrite != nil {
 		c.afterWrite(e)
 	}
-	if d.kill == "" {
-		e.exec("ADVANCE CLOCK BY 3599")
+	if ttl := usingTTL.FindStringSubmatch(d.write); ttl != nil {
+		seconds, err := strconv.Atoi(ttl[1])
+		must(t, err)
+		e.exec(fmt.Sprint("ADVANCE CLOCK BY ", seconds-1))
 	}
 	// The idle table is never flushed by the test, and so holds on to the log.
 	e.exec("INSERT INTO ks.idle (k, v) VALUES (0, ?)", survivor)

@@ -129,46 +129,71 @@ func (r *race) length() int {
 	return len(r.history)
 }
 
-func (r *race) client(id int, conn *client.Conn, rng *rand.Rand) {
-	for lost := false; !lost; {
-		next := request{[]verb{acquire, acquire, renew, renew, release, read, read}[rng.IntN(7)], id}
-		if id == 0 {
-			next = request{advance, 1 + rng.IntN(leaseTTL)}
-		}
-		call := r.tick.Add(1)
-		got, err := next.send(conn)
-		if err != nil && !r.ending.Load() {
-			r.t.Errorf("%v: %v", next, err)
-		}
-		if lost = err != nil || r.cut.Load(); lost {
-			got = reply{lost: true}
-		}
-		r.mu.Lock()
-		r.history = append(r.history, porcupine.Operation{ClientId: id, Input: next, Call: call, Output: got, Return: r.tick.Add(1)})
-		r.mu.Unlock()
+// ask records one request, and reports whether it was answered.
+func (r *race) ask(id int, conn *client.Conn, next request) bool {
+	call := r.tick.Add(1)
+	got, err := next.send(conn)
+	if err != nil && !r.ending.Load() {
+		r.t.Errorf("%v: %v", next, err)
 	}
+	if err != nil || r.cut.Load() {
+		got = reply{lost: true}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.history = append(r.history, porcupine.Operation{ClientId: id, Input: next, Call: call, Output: got, Return: r.tick.Add(1)})
+	return !got.lost
 }
 
-// round lets the clients race for some requests, and restarts the server under them.
-func (r *race) round(server *server, requests int, powerLoss bool) {
+func randomRequest(id int, rng *rand.Rand) request {
+	if id == 0 {
+		return request{advance, 1 + rng.IntN(1+rng.IntN(leaseTTL))}
+	}
+	return request{[]verb{acquire, acquire, renew, renew, release, read, read}[rng.IntN(7)], id}
+}
+
+// outage is how a round ends.
+type outage int
+
+const (
+	powerLossUnderLoad outage = iota
+	closeUnderLoad
+	// With no request in doubt, nothing can explain away a write that was lost.
+	powerLossAtRest
+	outages
+)
+
+// round lets the clients race for some requests, and restarts the server.
+func (r *race) round(server *server, requests int, end outage) {
 	r.ending.Store(false)
 	r.cut.Store(false)
 	first := r.length()
 	var clients sync.WaitGroup
 	for id := range 1 + holders {
 		conn, rng := dial(r.t, server.address, 5), newRand(first+id)
+		if id == 0 {
+			r.ask(id, conn, request{verb: read}) // what the restart left, before anything changes it
+		}
 		clients.Go(func() {
 			defer conn.Close()
-			r.client(id, conn, rng)
+			for r.ask(id, conn, randomRequest(id, rng)) {
+				if end == powerLossAtRest && r.ending.Load() {
+					return
+				}
+			}
 		})
 	}
 	eventually(r.t, "the requests are answered", func() bool { return r.length() >= first+requests || r.t.Failed() })
 	r.ending.Store(true)
-	left := server.disk
-	if powerLoss {
-		left = server.losePowerUnderLoad(&r.cut)
+	switch end {
+	case powerLossUnderLoad:
+		server.restartOn(server.losePowerUnderLoad(&r.cut))
+	case closeUnderLoad:
+		server.restart()
+	default:
+		clients.Wait()
+		server.losePower()
 	}
-	server.stop()
 	clients.Wait()
 	// A request without a reply may have taken effect at any time until now.
 	for i := first; i < len(r.history); i++ {
@@ -176,7 +201,6 @@ func (r *race) round(server *server, requests int, powerLoss bool) {
 			r.history[i].Return = r.tick.Add(1)
 		}
 	}
-	server.restartOn(left)
 }
 
 func TestLeasesAreLinearizable(t *testing.T) {
@@ -184,8 +208,8 @@ func TestLeasesAreLinearizable(t *testing.T) {
 	server := serve(t, node.Config{TestClock: true})
 	create(t, server.address, fmt.Sprint("CREATE TABLE ks.leases (name text PRIMARY KEY, owner int) WITH gc_grace_seconds = 20 AND default_time_to_live = ", leaseTTL)).Close()
 	r := &race{t: t}
-	for round := range 6 * *rounds {
-		r.round(server, 200, round%4 != 0)
+	for round := range outage(12 * *rounds) {
+		r.round(server, 200, round%outages)
 	}
 	if result := checkLeases(r.history); result != porcupine.Ok {
 		t.Fatalf("the history of %d requests is %s:\n%s", len(r.history), result, firstViolation(r.history))
