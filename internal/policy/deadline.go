@@ -69,6 +69,9 @@ func (s *Stamper) decide() (fate, row.Time, error) {
 // decideByCell follows the version of a regular column that the row will show.
 func (s *Stamper) decideByCell(column row.ColumnID) (fate, row.Time, error) {
 	shown, written := first(s.merged, column), s.wins(column)
+	if !written && s.exists { // given the row's expiry, it might yet win a tie
+		s.Cells = row.DropColumns(s.Cells, []row.ColumnID{column})
+	}
 	switch {
 	case shown != nil && len(shown.Value) > 0 && (written || shown.Live(s.Now)):
 		return s.setBy(shown.Value)

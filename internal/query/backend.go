@@ -14,6 +14,7 @@ import (
 	"github.com/ebbdb/ebb/internal/backend"
 	"github.com/ebbdb/ebb/internal/cql"
 	"github.com/ebbdb/ebb/internal/cqlerr"
+	"github.com/ebbdb/ebb/internal/policy"
 	"github.com/ebbdb/ebb/internal/query/index"
 	"github.com/ebbdb/ebb/internal/query/plan"
 	"github.com/ebbdb/ebb/internal/query/read"
@@ -37,6 +38,7 @@ type Backend struct {
 	engine        *storage.Engine
 	indexes       *index.Manager
 	system        *system.Tables
+	ledger        *policy.Ledger
 	likeCassandra *plan.Limits
 
 	// schemaMu orders schema changes and truncations. No read or write takes it.
@@ -46,7 +48,8 @@ type Backend struct {
 
 // New loads the schema that is stored in engine, which stays the caller's to close.
 func New(engine *storage.Engine, opts Options) (*Backend, error) {
-	tables, err := system.New(engine, opts.Advertise)
+	ledger := new(policy.Ledger)
+	tables, err := system.New(engine, ledger, opts.Advertise)
 	if err != nil {
 		return nil, fmt.Errorf("define the system tables: %w", err)
 	}
@@ -54,12 +57,24 @@ func New(engine *storage.Engine, opts Options) (*Backend, error) {
 	if err != nil {
 		return nil, fmt.Errorf("load the schema: %w", err)
 	}
-	b := &Backend{engine: engine, indexes: index.NewManager(engine), system: tables, likeCassandra: opts.LikeCassandra}
+	b := &Backend{engine: engine, indexes: index.NewManager(engine), system: tables, ledger: ledger, likeCassandra: opts.LikeCassandra}
 	// Storing it again drops any index that a crash left half built, and applies the options.
 	if err := b.install(catalog); err != nil {
 		return nil, err
 	}
+	b.recallTTLs(catalog)
 	return b, nil
+}
+
+// recallTTLs finds the tables that took a write with a TTL before this start, by what is left of it.
+func (b *Backend) recallTTLs(catalog *schema.Catalog) {
+	for _, ks := range catalog.Keyspaces {
+		for _, t := range ks.Tables {
+			if store := b.engine.Table(storage.TableID(t.StorageID)); store != nil && store.HasExpiring() {
+				b.ledger.Tally(t).SawTTL()
+			}
+		}
+	}
 }
 
 // Prepare implements backend.Backend.
@@ -77,7 +92,7 @@ func (b *Backend) Prepare(keyspace, text string) (backend.Statement, error) {
 		return p.with(read.Prepare(&p.env, b.indexes, s))
 	case *cql.Insert, *cql.Update, *cql.Delete, *cql.Batch:
 		p := b.newPlanned(keyspace)
-		return p.with(write.Prepare(&p.env, b.indexes, s))
+		return p.with(write.Prepare(&p.env, b.indexes, s, text))
 	}
 	return &command{backend: b, keyspace: keyspace, statement: parsed.Statement}, nil
 }

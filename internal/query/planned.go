@@ -65,6 +65,8 @@ func (v *view) Table(keyspace, name string) (*plan.Table, error) {
 		}
 	} else if t.Store, err = v.backend.storeOf(definition); err != nil {
 		return nil, err
+	} else {
+		t.Tally = v.backend.ledger.Tally(definition)
 	}
 	v.tables = append(v.tables, t)
 	return t, nil

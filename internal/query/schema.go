@@ -46,6 +46,7 @@ func (b *Backend) install(catalog *schema.Catalog) error {
 		return fmt.Errorf("store the schema: %w", err)
 	}
 	b.catalog.Store(catalog)
+	b.ledger.Prune(catalog)
 	return nil
 }
 

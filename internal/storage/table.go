@@ -146,3 +146,15 @@ func (t *Table) close() {
 	defer t.mu.Unlock()
 	t.version.Swap(newVersion([]*memtable.Memtable{memtable.New()}, nil, 0)).unref()
 }
+
+// HasExpiring reports whether a value with a TTL is stored, live or not. It answers from metadata.
+func (t *Table) HasExpiring() bool {
+	v, first := t.version.Load(), row.Never
+	for _, r := range v.runs {
+		first = min(first, r.summary.FirstExpiry)
+	}
+	for _, m := range v.memtables {
+		first = min(first, m.State().FirstExpiry)
+	}
+	return first != row.Never
+}

@@ -19,6 +19,7 @@ type Answer struct {
 	Columns  []backend.Column
 	Rows     [][][]byte // of all pages
 	Pages    []int      // how many rows each had
+	Warnings []string   // which may come with Err too
 
 	keyspace string
 }

@@ -140,6 +140,9 @@ func (s *Session) send(step Step, pagingState []byte, a *Answer) (*client.Result
 	params.PagingState = pagingState
 	for tries := 1; ; tries++ {
 		result, err := s.request(step, params, a)
+		if result != nil {
+			a.Warnings = append(a.Warnings, result.Warnings...)
+		}
 		var refusal *cqlerr.Error
 		if !errors.As(err, &refusal) || refusal.Code != cqlerr.Unprepared || tries == 5 {
 			return result, err

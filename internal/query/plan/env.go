@@ -6,6 +6,7 @@ import (
 	"github.com/ebbdb/ebb/internal/backend"
 	"github.com/ebbdb/ebb/internal/cql"
 	"github.com/ebbdb/ebb/internal/cqlerr"
+	"github.com/ebbdb/ebb/internal/policy"
 	"github.com/ebbdb/ebb/internal/row"
 	"github.com/ebbdb/ebb/internal/schema"
 	"github.com/ebbdb/ebb/internal/storage"
@@ -37,6 +38,8 @@ type Table struct {
 	Schema *schema.Table
 	// Store holds the rows. It is nil for a system table.
 	Store *storage.Table
+	// Tally counts the writes that go against retention. It is nil for a system table.
+	Tally *policy.Tally
 	// Virtual builds the rows of a system table for one request. It is nil for any other.
 	Virtual func(*backend.Request) (*storage.Table, error)
 }

@@ -52,6 +52,7 @@ func Prepare(env *plan.Env, indexes *index.Manager, syntax *cql.Select) (backend
 	}
 	s := &statement{env: env, indexes: indexes, table: table, syntax: syntax}
 	p := &selection.Planner{Catalog: env.Catalog, Scope: term.NewScope(env, table.Schema.Keyspace), Table: table.Schema}
+	p.LikeCassandra = env.LikeCassandra != nil
 	if err := s.prepareClauses(p); err != nil {
 		return nil, err
 	}
@@ -78,7 +79,7 @@ func (s *statement) prepareClauses(p *selection.Planner) error {
 	if err != nil {
 		return err
 	}
-	if err := s.prepareWhere(p, selected); err != nil {
+	if err := s.prepareWhere(p, clause); err != nil {
 		return err
 	}
 	grouped := len(s.syntax.GroupBy) > 0 || clause.Aggregate() != nil
@@ -87,7 +88,7 @@ func (s *statement) prepareClauses(p *selection.Planner) error {
 		return err
 	}
 	if s.syntax.Distinct {
-		if err := s.checkDistinct(selected, orderBy); err != nil {
+		if err := s.checkDistinct(clause, orderBy); err != nil {
 			return err
 		}
 	}
@@ -111,10 +112,11 @@ func onlyStatic(columns []*schema.Column) bool {
 	return anyOfKind(columns, schema.Static) && !anyOfKind(columns, schema.Clustering) && !anyOfKind(columns, schema.Regular)
 }
 
-func (s *statement) prepareWhere(p *selection.Planner, selected []*schema.Column) (err error) {
+func (s *statement) prepareWhere(p *selection.Planner, clause *selection.Clause) (err error) {
+	selected := clause.Columns()
 	s.where, err = restrict.Analyze(p.Scope, p.Table, s.syntax.Where, restrict.Options{
 		Kind:           restrict.Select,
-		OnlyStatic:     onlyStatic(selected),
+		OnlyStatic:     onlyStatic(selected) && clause.MarkerCall() == "",
 		AllowFiltering: s.syntax.AllowFiltering || s.filtersFreely(),
 	})
 	if err != nil {
@@ -134,7 +136,12 @@ func (s *statement) filtersFreely() bool {
 	return s.table.Virtual != nil
 }
 
-func (s *statement) checkDistinct(selected []*schema.Column, orderBy []orderedColumn) error {
+func (s *statement) checkDistinct(clause *selection.Clause, orderBy []orderedColumn) error {
+	const notOfPartition = "SELECT DISTINCT queries must only request partition key columns and/or static columns (not %s)"
+	selected := clause.Columns()
+	if call := clause.MarkerCall(); call != "" {
+		return cqlerr.Invalidf(notOfPartition, call)
+	}
 	if s.syntax.PerPartitionLimit != nil {
 		return cqlerr.Invalidf("PER PARTITION LIMIT is not allowed with SELECT DISTINCT queries")
 	}
@@ -148,7 +155,7 @@ func (s *statement) checkDistinct(selected []*schema.Column, orderBy []orderedCo
 	}
 	for _, c := range selected {
 		if c.Kind != schema.PartitionKey && c.Kind != schema.Static {
-			return cqlerr.Invalidf("SELECT DISTINCT queries must only request partition key columns and/or static columns (not %s)", c)
+			return cqlerr.Invalidf(notOfPartition, c)
 		}
 	}
 	for _, c := range s.table.Schema.PartitionKey {

@@ -100,6 +100,9 @@ func cannotInfer(e *expression) error {
 }
 
 func (c *compiler) call(e *expression) (compiled, error) {
+	if e.marker != nil {
+		return compiled{e.marker, e.marker.typ}, nil
+	}
 	f, inner := e.function, c
 	if f.IsAggregate() {
 		inner = c.perRow()

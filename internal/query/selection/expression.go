@@ -20,6 +20,7 @@ type expression struct {
 	column   *schema.Column     // SelectColumn; nil for the name of a field in a SelectMap
 	term     function.Argument  // SelectTerm
 	function *function.Function // SelectCall, and SelectCast once compiled, unless it changes nothing
+	marker   *rowMarker         // SelectCall, in place of function
 	target   *types.Type        // SelectCast and SelectTypeHint
 }
 
@@ -110,6 +111,9 @@ func (p *Planner) resolveEntries(e *expression, entries []cql.SelectEntry) error
 }
 
 func (p *Planner) resolveCall(e *expression, call *cql.SelectCall) (err error) {
+	if found, err := p.markerCall(e, call); found {
+		return err
+	}
 	name, args := call.Function, call.Args
 	if countsRows(call) {
 		name, args = cql.Name{Name: function.CountRows}, nil

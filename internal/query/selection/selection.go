@@ -21,6 +21,8 @@ type Planner struct {
 	Catalog plan.Catalog
 	Scope   *term.Scope
 	Table   *schema.Table
+	// LikeCassandra hides the functions that Cassandra lacks.
+	LikeCassandra bool
 }
 
 // Clause is a SELECT clause, or an item of GROUP BY, whose names have been resolved.

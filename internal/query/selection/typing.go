@@ -15,6 +15,8 @@ func (e *expression) exactType() *types.Type {
 		return e.column.Type
 	case e.target != nil:
 		return e.target
+	case e.marker != nil:
+		return e.marker.typ
 	case e.function != nil:
 		return e.function.Result
 	}

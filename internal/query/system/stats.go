@@ -1,12 +1,14 @@
 package system
 
 import (
+	"github.com/ebbdb/ebb/internal/policy"
 	"github.com/ebbdb/ebb/internal/schema"
 	"github.com/ebbdb/ebb/internal/storage"
 )
 
-func ebbKeyspace(engine *storage.Engine) keyspace {
+func ebbKeyspace(engine *storage.Engine, ledger *policy.Ledger) keyspace {
 	return keyspace{name: "system_ebb", kind: schema.VirtualKeyspace, sources: map[string]source{
+		"violations": violations(ledger),
 		"tables": fromStats(engine, func(s storage.TableStats) values {
 			return values{
 				"files":                    bigint(s.Files),

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/ebbdb/ebb/internal/backend"
+	"github.com/ebbdb/ebb/internal/policy"
 	"github.com/ebbdb/ebb/internal/schema"
 	"github.com/ebbdb/ebb/internal/schema/ddl"
 	"github.com/ebbdb/ebb/internal/storage"
@@ -45,11 +46,11 @@ type Tables struct {
 	cache     map[*schema.Table]*storage.Table
 }
 
-// New defines the system tables of the node that has an engine and advertises an address.
-func New(engine *storage.Engine, advertise netip.AddrPort) (*Tables, error) {
+// New defines the system tables of the node that has an engine and a ledger, and advertises an address.
+func New(engine *storage.Engine, ledger *policy.Ledger, advertise netip.AddrPort) (*Tables, error) {
 	s := &Tables{sources: map[*schema.Table]source{}}
 	for _, ks := range []keyspace{
-		nodeKeyspace(engine, advertise), schemaKeyspace(), virtualSchemaKeyspace(), viewsKeyspace(engine), ebbKeyspace(engine),
+		nodeKeyspace(engine, advertise), schemaKeyspace(), virtualSchemaKeyspace(), viewsKeyspace(engine), ebbKeyspace(engine, ledger),
 	} {
 		if err := s.define(ks); err != nil {
 			return nil, fmt.Errorf("keyspace %s: %w", ks.name, err)

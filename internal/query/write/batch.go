@@ -29,14 +29,15 @@ type batch struct {
 	modifications []*modification
 }
 
-func prepareBatch(p prepared, scope *term.Scope, parsed *cql.Batch) (_ backend.Statement, err error) {
+func prepareBatch(p prepared, scope *term.Scope, parsed *cql.Batch, from *origin) (_ backend.Statement, err error) {
 	b := &batch{prepared: p, kind: backend.BatchKind(parsed.Kind)}
 	var all composition
-	for _, s := range parsed.Statements {
+	for i, s := range parsed.Statements {
 		m, err := prepareModification(p.env, scope, s)
 		if err != nil {
 			return nil, err
 		}
+		m.origin, m.position = from, i
 		b.modifications = append(b.modifications, m)
 		all.add(m)
 	}

@@ -73,8 +73,6 @@ func mixedGuards(first, second guardKind) error {
 // checkGuards reports whether all tests pass, and if they do not, answers the request. It runs them
 // all, so that a bad operand is refused whatever is stored.
 func (x *execution) checkGuards() (bool, error) {
-	table := x.steps[0].table.Store // conditions cannot span tables
-	x.stored = snapshot{table, x.call.SerialReader(table)}
 	all := true
 	for i := range x.tests {
 		passes, err := x.passes(&x.tests[i])

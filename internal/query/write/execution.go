@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/ebbdb/ebb/internal/backend"
+	"github.com/ebbdb/ebb/internal/policy"
 	"github.com/ebbdb/ebb/internal/query/index"
 	"github.com/ebbdb/ebb/internal/query/plan"
 	"github.com/ebbdb/ebb/internal/row"
@@ -19,9 +20,11 @@ type execution struct {
 	steps []step
 
 	rowWriter
-	tests    []rowTest
-	locks    storage.LockSet
-	mutation storage.Mutation
+	tests     []rowTest
+	stamper   policy.Stamper
+	deletions []partitionDeletions // of the partition being settled
+	locks     storage.LockSet
+	mutation  storage.Mutation
 }
 
 // traits is what holds for an execution as a whole.
@@ -29,7 +32,10 @@ type traits struct {
 	isBatch bool
 	kind    backend.BatchKind
 	// These hold if they do for any statement.
-	conditional, counter, reads bool
+	conditional, counter, reads, violates bool
+	// judged is a table where the write turns on whether a row has expired, as a condition or a
+	// whole row's deadline does. The write then takes its time under the locks.
+	judged *storage.Table
 	// timestamp is for the statements without one of their own. It is row.NoTimestamp until chosen.
 	timestamp row.Timestamp
 }
@@ -51,7 +57,7 @@ func begin(env *plan.Env, indexes *index.Manager, req *backend.Request, res *bac
 
 func (x *execution) end() {
 	x.call.End()
-	if max(cap(x.cells), cap(x.merged), cap(x.steps)) > maxPooledCells || max(x.size, cap(x.bytes)) > maxPooledBytes {
+	if max(cap(x.cells), cap(x.merged), cap(x.steps), x.stamper.Reset()) > maxPooledCells || max(x.size, cap(x.bytes)) > maxPooledBytes {
 		return
 	}
 	for i := range x.steps {
@@ -59,6 +65,7 @@ func (x *execution) end() {
 	}
 	clear(x.tests)
 	x.env, x.indexes, x.steps, x.tests, x.locks = nil, nil, x.steps[:0], x.tests[:0], storage.LockSet{}
+	x.deletions, x.judged = nil, nil
 	x.reset()
 	x.mutation.Reset()
 	executions.Put(x)
@@ -72,6 +79,9 @@ func (x *execution) add(m *modification, values []backend.Value) {
 	x.conditional = x.conditional || m.isConditional()
 	x.counter = x.counter || m.table.Schema.IsCounter()
 	x.reads = x.reads || m.reads
+	if m.isConditional() || m.rules.WholeRow() && (m.verb != deletes || m.rules.Column() != nil) {
+		x.judged = m.table.Store
+	}
 }
 
 func (x *execution) run() error {
@@ -86,6 +96,9 @@ func (x *execution) run() error {
 	}
 	x.env.Engine.Lock(&x.locks)
 	defer x.unlock()
+	if x.judged != nil {
+		x.stored = snapshot{x.judged, x.call.SerialReader(x.judged)}
+	}
 	if x.conditional {
 		if hold, err := x.checkGuards(); err != nil || !hold {
 			return err
@@ -152,6 +165,9 @@ func (x *execution) commit() error {
 			return err
 		}
 		x.call.Result.Observe(backend.Position(position))
+	}
+	if x.violates {
+		x.countApplied()
 	}
 	if x.conditional {
 		x.answerWithoutRows(true)

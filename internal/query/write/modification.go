@@ -6,6 +6,7 @@ import (
 	"github.com/ebbdb/ebb/internal/backend"
 	"github.com/ebbdb/ebb/internal/cql"
 	"github.com/ebbdb/ebb/internal/cqlerr"
+	"github.com/ebbdb/ebb/internal/policy"
 	"github.com/ebbdb/ebb/internal/query/layout"
 	"github.com/ebbdb/ebb/internal/query/plan"
 	"github.com/ebbdb/ebb/internal/query/restrict"
@@ -39,6 +40,13 @@ type modification struct {
 	spells bool
 	// applied describes the result of a conditional write that shows no row.
 	applied *backend.Columns
+
+	rules policy.Rules
+	// fillsRow is set for an INSERT of every regular column.
+	fillsRow bool
+	// The statement is at a position among those of its origin.
+	origin   *origin
+	position int
 }
 
 // planner builds a modification.
@@ -60,6 +68,7 @@ func newPlanner(env *plan.Env, scope *term.Scope, v verb, name cql.Name, u cql.U
 		modification: &modification{verb: v, table: table, spells: layout.NeedsSpelling(t), applied: resultColumns(t, nil)},
 		scope:        scope.In(t.Keyspace),
 	}
+	p.rules = policy.For(t)
 	p.using, err = prepareUsing(p.scope, t.Keyspace, t.Name, u)
 	return p, err
 }
@@ -105,6 +114,7 @@ func (p planner) insert(names []string, values []cql.Term) (*modification, error
 			return nil, err
 		}
 	}
+	p.fillsRow = len(p.regular) == len(p.table.Schema.Regular)
 	return p.finish(where, restrict.Options{Kind: restrict.Update, OnlyStatic: !namesRow && p.onlyStatic()})
 }
 
@@ -200,6 +210,8 @@ func (m *modification) checkUsing() error {
 		return cqlerr.Invalidf("Cannot provide custom timestamp for counter updates")
 	case counter && m.using.ttl != nil:
 		return cqlerr.Invalidf("Cannot provide custom TTL for counter updates")
+	case m.using.ttl != nil && m.writesRows():
+		return m.rules.CheckUsingTTL()
 	}
 	return nil
 }
@@ -209,6 +221,11 @@ func (m *modification) isConditional() bool { return m.guard.kind != uncondition
 // deletesRows reports a DELETE that names no columns.
 func (m *modification) deletesRows() bool {
 	return m.verb == deletes && len(m.regular) == 0 && len(m.static) == 0
+}
+
+// writesRows reports that an INSERT or UPDATE writes more than static columns.
+func (m *modification) writesRows() bool {
+	return len(m.regular) > 0 || m.verb == inserts && m.addressesRows()
 }
 
 // onlyStatic reports that the statement neither writes nor tests anything but static columns.

@@ -36,6 +36,7 @@ func (op *operation) run(w *rowWriter) (err error) {
 		}
 	}
 	value, err := op.value.Bind(w.call)
+	w.leftUnset = w.leftUnset || value.Unset && op.column.Kind == schema.Regular
 	if err != nil || value.Unset && op.key == nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 
 // change is the cells that one statement writes at one key.
 type change struct {
+	step       *step
 	table      *plan.Table
 	key        row.Key
 	start, end int // in rowWriter.cells
@@ -34,6 +35,8 @@ type rowWriter struct {
 	// open is the change being written, and stamp that of its statement.
 	open  change
 	stamp layout.Stamp
+	// leftUnset is set once that statement has passed over a regular column.
+	leftUnset bool
 
 	merged []row.Cell // scratch
 }
@@ -63,8 +66,8 @@ func (w *rowWriter) deletionsKey(partition row.Key) row.Key {
 	return w.keep(row.Key(append(w.bytes, partition...)).Deletions())
 }
 
-func (w *rowWriter) openRow(table *plan.Table, key row.Key) {
-	w.open = change{table: table, key: key, start: len(w.cells)}
+func (w *rowWriter) openRow(s *step, key row.Key) {
+	w.open = change{step: s, table: s.table, key: key, start: len(w.cells)}
 }
 
 // closeRow gives up as soon as the changes are too large to apply, which bounds their memory.
@@ -100,9 +103,13 @@ func (w *rowWriter) deleteAt(column row.ColumnID, path []byte, ts row.Timestamp)
 
 // spell records the open row's clustering values, if the statement has written a value to it.
 func (w *rowWriter) spell(clustering [][]byte) {
-	if slices.ContainsFunc(w.cells[w.open.start:], func(c row.Cell) bool { return c.Kind == row.Value }) {
+	if slices.ContainsFunc(w.cells[w.open.start:], isValue) {
+		stamp := w.stamp
+		if w.open.step.rules.WholeRow() {
+			stamp.TTL = 0 // all its writes expire together, so one spelling serves them
+		}
 		var cell row.Cell
-		cell, w.bytes = layout.Spelling(w.bytes, w.open.table.Schema, clustering, w.stamp)
+		cell, w.bytes = layout.Spelling(w.bytes, w.open.table.Schema, clustering, stamp)
 		w.cells = append(w.cells, cell)
 	}
 }

@@ -32,7 +32,7 @@ func (x *execution) settle() error {
 			}
 			cells = x.merged
 		}
-		cells, err := x.settleRow(first.table, first.key, cells)
+		cells, err := x.settleRow(rest[:n], cells)
 		if err != nil {
 			return err
 		}
@@ -44,12 +44,15 @@ func (x *execution) settle() error {
 
 // settleRow is the one place where the cells that a write has for a row become final. It runs under
 // the partition's lock, and may change them in place.
-func (x *execution) settleRow(table *plan.Table, key row.Key, cells []row.Cell) ([]row.Cell, error) {
-	switch {
-	case x.conditional:
-		return backdateTombstones(row.Normalize(cells), x.timestamp), nil
-	case x.counter && !key.IsDeletions():
-		return x.addCounters(table, key, cells)
+func (x *execution) settleRow(changes []change, cells []row.Cell) ([]row.Cell, error) {
+	if x.conditional {
+		cells = backdateTombstones(row.Normalize(cells), x.timestamp)
+	}
+	switch c := &changes[0]; {
+	case c.step.rules.WholeRow():
+		return x.stampRow(changes, cells)
+	case x.counter && !c.key.IsDeletions():
+		return x.addCounters(c.table, c.key, cells)
 	}
 	return cells, nil
 }

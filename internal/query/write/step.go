@@ -21,11 +21,16 @@ type step struct {
 	rows   []restrict.Clustering
 	slices []restrict.Slice
 
+	ttlSource ttlSource
+	// violations has a bit for each policy.Kind that the statement is to be counted under.
+	violations uint8
+
 	scratch restrict.Scratch
 }
 
 func (s *step) reset() {
 	s.modification, s.bound, s.values, s.partitions, s.rows, s.slices = nil, nil, nil, nil, nil, nil
+	s.violations = 0
 }
 
 func (s *step) bind(c *plan.Call) (err error) {
@@ -69,25 +74,35 @@ func (x *execution) write(s *step) (err error) {
 		return nil
 	}
 	x.call.Values = s.bound
-	if x.stamp, err = s.using.bind(x.call, s.table.Schema, x.env.LikeCassandra); err != nil {
+	if x.stamp, s.ttlSource, err = s.using.bind(x.call, s.table.Schema, x.env.LikeCassandra); err != nil {
 		return err
+	}
+	if s.ttlSource == nullTTL {
+		if warning := s.rules.NullTTLWarning(); warning != "" {
+			x.call.Warnf("%s", warning)
+		}
 	}
 	x.call.Values = s.values
 	if x.stamp.Timestamp == row.NoTimestamp || x.conditional {
 		x.stamp.Timestamp = x.timestamp
 	}
+	x.leftUnset = false
+	before := len(x.changes)
 	for _, partition := range s.partitions {
 		if err := x.writePartition(s, partition); err != nil {
 			return err
 		}
 	}
-	return nil
+	if s.verb == deletes {
+		return nil
+	}
+	return x.checkTTL(s, x.changes[before:])
 }
 
 func (x *execution) writePartition(s *step, partition row.Key) error {
 	switch {
 	case s.deletesRows() && x.deletesPartition(s):
-		x.openRow(s.table, x.deletionsKey(partition))
+		x.openRow(s, x.deletionsKey(partition))
 		x.set(row.DeletionColumn, nil, nil)
 		return x.closeRow()
 	case len(s.regular) > 0 && (len(s.slices) > 0 || !s.addressesRows()), len(s.static) > 0 && len(s.slices) > 0:
@@ -121,7 +136,7 @@ func (x *execution) deletesPartition(s *step) bool {
 func (x *execution) deleteSlices(s *step, partition row.Key) error {
 	for _, slice := range s.slices {
 		span := row.Span{Start: x.rowKey(partition, slice.Start), End: x.rowKey(partition, slice.End)}
-		x.openRow(s.table, x.deletionsKey(partition))
+		x.openRow(s, x.deletionsKey(partition))
 		x.cells = append(x.cells, row.NewRangeDeletion(span, x.stamp.Timestamp, x.call.Now))
 		if err := x.closeRow(); err != nil {
 			return err
@@ -131,8 +146,8 @@ func (x *execution) deleteSlices(s *step, partition row.Key) error {
 }
 
 func (x *execution) writeRow(s *step, partition row.Key, clustering *restrict.Clustering) error {
-	x.openRow(s.table, x.rowKey(partition, clustering.Key))
-	if s.verb == inserts {
+	x.openRow(s, x.rowKey(partition, clustering.Key))
+	if s.verb == inserts || s.statesDeadline() && s.writesRows() {
 		x.set(row.MarkerColumn, nil, []byte{})
 	} else if s.deletesRows() {
 		x.set(row.DeletionColumn, nil, nil)
@@ -150,7 +165,7 @@ func (x *execution) writeStatic(s *step, partition row.Key) error {
 	if len(s.static) == 0 {
 		return nil
 	}
-	x.openRow(s.table, x.staticKey(partition))
+	x.openRow(s, x.staticKey(partition))
 	if err := x.runOperations(s.static); err != nil {
 		return err
 	}

@@ -58,20 +58,25 @@ type ttlSource uint8
 
 const (
 	statedTTL  ttlSource = iota
+	nullTTL              // none, the marker being bound to null or to no bytes
 	defaultTTL           // the table's, there being no USING TTL
 	unsetTTL             // the table's, the marker being unset
 )
+
+func (s ttlSource) isStated() bool { return s == statedTTL || s == nullTTL }
 
 func (u using) bindTTL(c *plan.Call, t *schema.Table) (int32, ttlSource, error) {
 	if u.ttl == nil {
 		return t.Options.DefaultTimeToLive, defaultTTL, nil
 	}
 	v, err := u.ttl.Bind(c)
-	ttl := int32(types.Int64(v.Bytes)) // null and empty are zero, and so override the default
+	ttl := int32(types.Int64(v.Bytes))
 	switch {
 	case err != nil:
 	case v.Unset:
 		return t.Options.DefaultTimeToLive, unsetTTL, nil
+	case len(v.Bytes) == 0:
+		return 0, nullTTL, nil
 	case ttl < 0:
 		err = cqlerr.Invalidf("A TTL must be greater or equal to 0, but was %d", ttl)
 	case ttl > maxTTL:
@@ -81,22 +86,22 @@ func (u using) bindTTL(c *plan.Call, t *schema.Table) (int32, ttlSource, error) 
 }
 
 // bind returns the stamp of a statement's cells, with row.NoTimestamp if the clause gives none.
-func (u using) bind(c *plan.Call, t *schema.Table, limits *plan.Limits) (layout.Stamp, error) {
+func (u using) bind(c *plan.Call, t *schema.Table, limits *plan.Limits) (layout.Stamp, ttlSource, error) {
 	ts, err := u.bindTimestamp(c)
 	if err != nil {
-		return layout.Stamp{}, err
+		return layout.Stamp{}, 0, err
 	}
 	ttl, source, err := u.bindTTL(c, t)
 	stamp := layout.Stamp{Timestamp: ts, TTL: ttl, Expiry: row.Never}
 	if err != nil || ttl == 0 {
-		return stamp, err
+		return stamp, source, err
 	}
 	stamp.Expiry = c.Now + row.Time(ttl)
 	if limits != nil && stamp.Expiry > limits.MaxExpiry {
 		stamp.Expiry = limits.MaxExpiry
 		err = applyOverflowPolicy(c, t, limits, ttl, source)
 	}
-	return stamp, err
+	return stamp, source, err
 }
 
 // applyOverflowPolicy answers a write whose expiry is past the limit. Like Cassandra, it lets an

@@ -2,7 +2,8 @@
 //
 // Every write, be it one statement or a batch, takes the same course (see execution.run): bind the
 // keys, lock their partitions, test any conditions, turn operations into cells, settle each row's
-// cells, and apply them as one mutation.
+// cells, and apply them as one mutation. A table's retention rules, which package policy holds, see
+// each statement's cells as they are made and each row's as they are settled.
 package write
 
 import (
@@ -16,12 +17,12 @@ import (
 	"github.com/ebbdb/ebb/internal/query/term"
 )
 
-// Prepare plans a *cql.Insert, *cql.Update, *cql.Delete or *cql.Batch.
-func Prepare(env *plan.Env, indexes *index.Manager, parsed cql.Statement) (backend.Statement, error) {
+// Prepare plans a *cql.Insert, *cql.Update, *cql.Delete or *cql.Batch, given with its text.
+func Prepare(env *plan.Env, indexes *index.Manager, parsed cql.Statement, text string) (backend.Statement, error) {
 	scope := term.NewScope(env, env.Keyspace)
 	p := prepared{env: env, indexes: indexes}
 	if b, ok := parsed.(*cql.Batch); ok {
-		return prepareBatch(p, scope, b)
+		return prepareBatch(p, scope, b, &origin{text: text})
 	}
 	m, err := prepareModification(env, scope, parsed)
 	if err != nil {
@@ -30,6 +31,7 @@ func Prepare(env *plan.Env, indexes *index.Manager, parsed cql.Statement) (backe
 	if err := m.checkUsing(); err != nil {
 		return nil, err
 	}
+	m.origin = &origin{text: text}
 	p.signature, p.quick = scope.Signature(m.table.Schema), m.namesOnePlace()
 	return &statement{prepared: p, modification: m}, nil
 }
