@@ -7,29 +7,26 @@ import (
 	"net"
 	"testing"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
-	"github.com/ebbdb/ebb/internal/node"
-	"github.com/ebbdb/ebb/internal/query/plan"
+	"github.com/ebbdb/ebb"
 )
 
 // Start serves an empty database in memory on a free loopback port.
 func Start(testClock, likeCassandra bool) (address string, stop func() error, err error) {
-	config := node.Config{Dir: "data", FS: vfs.NewMem(), Memory: 64 << 20, TestClock: testClock}
+	opts := &ebb.Options{Memory: 256 << 20, TestClock: testClock}
 	if likeCassandra {
-		config.LikeCassandra = &plan.Limits{TombstoneWarnThreshold: 1000, TombstoneFailureThreshold: 100000, MaxExpiry: plan.MaxExpiry2038}
+		opts.LikeCassandra = ebb.CassandraLimits()
 	}
-	n, err := node.Open(config)
+	db, err := ebb.OpenInMemory(opts)
 	if err != nil {
 		return "", nil, err
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return "", nil, errors.Join(err, n.Close())
+		return "", nil, errors.Join(err, db.Close())
 	}
 	served := make(chan error, 1)
-	go func() { served <- n.Serve(listener) }()
-	return listener.Addr().String(), func() error { return errors.Join(n.Close(), <-served) }, nil
+	go func() { served <- db.Serve(listener) }()
+	return listener.Addr().String(), func() error { return errors.Join(db.Close(), <-served) }, nil
 }
 
 // Serve is Start for the length of a test.
