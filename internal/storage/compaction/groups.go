@@ -1,6 +1,7 @@
 package compaction
 
 import (
+	"math"
 	"slices"
 	"sort"
 
@@ -19,18 +20,19 @@ func (g group) with(other group) group {
 	return group{g.class, min(g.first, other.first), max(g.last, other.last), g.bytes + other.bytes}
 }
 
-// cost estimates the bytes that sharing will cause to be rewritten. A run is rewritten when its
-// first bucket ends, so the further its last is from that, and the sooner that comes, the worse.
+// cost estimates, in bytes written, what it will cost that the buckets share a run.
 func (g group) cost(r row.Reclaim) float64 {
-	due := g.first
-	if g.class == bucket.Dead {
-		due += r.Grace
+	bytes, span := float64(g.bytes), float64(g.last-g.first)
+	switch g.class {
+	case bucket.Expiring:
+		// It is split when its first bucket ends, and so is each part, at ever longer intervals.
+		return bytes * math.Log2(1+span/float64(max(g.first-r.Now, 0)+bucket.MinWidth))
+	case bucket.Dead:
+		// It is never split, but stays until its last bucket's grace is over.
+		return bytes * span / float64(r.Grace+bucket.MinWidth)
+	default:
+		return bytes * span / (span + 1) // nothing is ever due: only size counts
 	}
-	left := float64(max(due-r.Now, 0) + bucket.MinWidth)
-	if g.class == bucket.Permanent {
-		left = float64(g.last-g.first) + 1 // nothing is ever due: only size counts
-	}
-	return float64(g.bytes) * float64(g.last-g.first) / left
 }
 
 // Groups sends each bucket to one of the runs that a flush or a compaction writes.

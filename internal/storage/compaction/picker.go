@@ -16,6 +16,9 @@ import (
 // MaxRuns is the number of runs past which a table's are merged, whatever their buckets.
 const MaxRuns = 40
 
+// Room returns into how many runs one may be split, in a table that has so many.
+func Room(runs int) int { return min(max(MaxRuns-runs+1, 2), 8) }
+
 // Run describes a run to the picker.
 type Run struct {
 	*bucket.Summary
@@ -50,7 +53,7 @@ func Pick(runs []Run, s Settings, r row.Reclaim) Merge {
 		rest = rest[n:]
 	}
 	if len(runs) > MaxRuns {
-		return p.cheapest(order)
+		return p.makeRoom(order)
 	}
 	return nil
 }
@@ -64,8 +67,10 @@ type picker struct {
 // inBucket returns a routine merge among the runs of one bucket, which are sorted by size.
 func (p picker) inBucket(runs Merge) Merge {
 	s := p.settings
-	if s.Window > 0 && p.closed(runs) {
-		return p.limited(runs)
+	if s.Window > 0 && !slices.ContainsFunc(runs, p.unsettled) {
+		if alike := p.withoutGiants(runs); len(alike) > 1 {
+			return p.limited(alike)
+		}
 	}
 	for start := range runs {
 		most := max(float64(p.runs[runs[start]].Size)*s.Ratio, float64(s.MinSize))
@@ -90,55 +95,30 @@ func (p picker) limited(runs Merge) Merge {
 // Writes may wait this long in a memtable after their bucket has closed.
 const closingTime = 10 * 60
 
-// closed reports whether a bucket takes no more writes, and is worth making one run of.
-func (p picker) closed(runs Merge) bool {
-	var others int64
-	for _, i := range runs[:len(runs)-1] {
-		others += p.runs[i].Size
-	}
-	largest := p.runs[runs[len(runs)-1]]
-	if others == 0 || others < largest.Size/50 { // a straggler is not worth rewriting the rest for
-		return false
-	}
-	switch last, now := largest.Last(), p.reclaim.Now-closingTime; last.Class {
-	case bucket.Expiring:
-		ttl := largest.LiveUntil - largest.LastWrite
-		return now+ttl > last.End && p.reclaim.Now+ttl/4 < last.End // but is not about to be dropped
-	case bucket.Permanent, bucket.Dead:
-		return now > last.End
-	default:
-		return false
-	}
-}
-
-// runOverhead is the bytes that could be rewritten in the time that it takes to replace a run.
-const runOverhead = 16 << 10
-
-// cheapest returns the neighbours whose merge costs least, now and later, for each run it removes.
-func (p picker) cheapest(order Merge) Merge {
-	var (
-		best  Merge
-		least float64
-	)
-	for start, first := range order {
-		merged := p.groupOf(first)
-		apart := merged.cost(p.reclaim)
-		for end := start + 1; end < min(len(order), start+MaxRuns); end++ {
-			next := p.groupOf(order[end])
-			if next.class != merged.class {
-				break
-			}
-			merged, apart = merged.with(next), apart+next.cost(p.reclaim)
-			cost := (runOverhead + float64(merged.bytes) + merged.cost(p.reclaim) - apart) / float64(end-start)
-			if best == nil || cost < least {
-				best, least = order[start:end+1], cost
-			}
-		}
-	}
-	return best
-}
-
-func (p picker) groupOf(i int) group {
+// unsettled reports whether a run's bucket may take more writes, or is about to be dropped.
+func (p picker) unsettled(i int) bool {
 	r := p.runs[i]
-	return group{r.First().Class, r.First().End, r.Last().End, r.Size}
+	switch last, now := r.Last(), p.reclaim.Now-closingTime; last.Class {
+	case bucket.Expiring:
+		ttl := r.LiveUntil - r.LastWrite
+		return now+ttl <= last.End || p.reclaim.Now+ttl/4 >= last.End
+	case bucket.Permanent, bucket.Dead:
+		return now <= last.End
+	default:
+		return true
+	}
+}
+
+// withoutGiants leaves out each run that is over ten times all the smaller ones together:
+// stragglers are not worth rewriting it for.
+func (p picker) withoutGiants(runs Merge) Merge {
+	var n int
+	for smaller, i := int64(0), 0; i < len(runs); i++ {
+		size := p.runs[runs[i]].Size
+		if size <= 10*smaller {
+			n = i + 1
+		}
+		smaller += size
+	}
+	return runs[:n]
 }
