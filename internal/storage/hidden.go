@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ebbdb/ebb/internal/row"
+	"github.com/ebbdb/ebb/internal/storage/compaction"
 )
 
 // cleanHidden rewrites a run of which too much is hidden by others. A delete, or the refresh of a
@@ -18,18 +19,42 @@ func (m maintenance) cleanHidden() (bool, error) {
 		if !r.rested(m.reclaim.Now) || m.goesSoon(r) {
 			continue
 		}
-		limit := m.spec.Compaction.HiddenShare
-		if slices.ContainsFunc(m.runs, func(other *run) bool { return slices.Contains(other.upkeep.hiddenRuns, r) }) {
-			limit /= 4 // it also keeps on disk, and in the way of reads, the dead that hide it
-		}
-		if err := m.maybeSample(r, limit); err != nil {
+		limit, overlooked := m.tolerance(r)
+		if err := m.maybeSample(r, max((limit-r.upkeep.hiddenShare)*float64(r.size), overlooked)); err != nil {
 			return false, err
 		}
 		if r.upkeep.hiddenShare > limit {
-			return true, m.rewrite([]*run{r}, rewriteOptions{mostRuns: m.room(), clean: true})
+			return true, m.rewrite([]*run{r}, rewriteOptions{mostRuns: compaction.Room(len(m.runs)), clean: true})
 		}
 	}
 	return false, nil
+}
+
+const (
+	// overlookedShare is the share of a table that may be written between two samples of a run. A row
+	// hides about one other, so no more than that is hidden unnoticed, over all the runs. Without it
+	// each flush would have every small run sampled, at a cost far above its own.
+	overlookedShare = 0.04
+	// leastShare is about the least that a sample can show.
+	leastShare = 0.005
+	// settledAge is the least age, in seconds, at which a run is rewritten for as little as that.
+	settledAge = 24 * 60 * 60
+)
+
+// tolerance returns the share of a run that may be hidden, and the bytes that may go unnoticed.
+//
+// A run that holds back dead cells past their grace gets less, since they cost every read of it.
+// Once it is a grace old it gets next to none, which adds at most one rewrite in each grace.
+func (m maintenance) tolerance(r *run) (limit, overlooked float64) {
+	limit, overlooked = m.spec.Compaction.HiddenShare, overlookedShare*float64(sizeOf(m.runs))
+	switch {
+	case !slices.ContainsFunc(m.runs, func(other *run) bool { return slices.Contains(other.upkeep.hiddenRuns, r) }):
+		return limit, overlooked
+	case m.reclaim.Now-r.upkeep.since < max(m.reclaim.Grace, settledAge):
+		return limit / 4, overlooked
+	default:
+		return min(limit, leastShare), leastShare * float64(r.size)
+	}
 }
 
 // goesSoon reports whether a run will be dropped whole before a rewrite would pay.
@@ -70,15 +95,10 @@ func (r *run) mayHide(other *run) bool {
 	return r.summary.Newest >= min(other.summary.OldestValue, other.summary.Newest)
 }
 
-// overlookedShare is the share of a table that may be written between two samples of a run. A row
-// hides about one other, so no more than that is hidden unnoticed, over all the runs. Without it
-// each flush would have every small run sampled, at a cost far above its own.
-const overlookedShare = 0.04
-
-// maybeSample measures how much of a run is hidden, if that may have passed the limit.
-func (m maintenance) maybeSample(r *run, limit float64) error {
+// maybeSample measures how much of a run is hidden, if more than slack bytes may have become so.
+func (m maintenance) maybeSample(r *run, slack float64) error {
 	u := &r.upkeep
-	if u.unsampled <= max((limit-u.hiddenShare)*float64(r.size), overlookedShare*float64(sizeOf(m.runs))) {
+	if u.unsampled <= slack {
 		return nil
 	}
 	hiding := slices.DeleteFunc(slices.Clone(m.runs), func(other *run) bool { return other == r || !other.mayHide(r) })

@@ -115,14 +115,11 @@ func (r *run) stillHeld(v *version) bool {
 func (m maintenance) cutOverdue() (bool, error) {
 	for _, r := range m.runs {
 		if r.summary.Overdue(m.reclaim.Now) || r.droppedColumns < len(m.spec.Dropped) {
-			return true, m.rewrite([]*run{r}, rewriteOptions{mostRuns: m.room(), reclaims: true})
+			return true, m.rewrite([]*run{r}, rewriteOptions{mostRuns: compaction.Room(len(m.runs)), reclaims: true})
 		}
 	}
 	return false, nil
 }
-
-// room returns into how many runs one may be split.
-func (m maintenance) room() int { return min(max(compaction.MaxRuns-len(m.runs)+1, 2), 8) }
 
 func (m maintenance) mergeRuns() (bool, error) {
 	described := make([]compaction.Run, len(m.runs))
