@@ -8,6 +8,7 @@ import (
 
 	"github.com/ebbdb/ebb/internal/backend"
 	"github.com/ebbdb/ebb/internal/cqlerr"
+	"github.com/ebbdb/ebb/internal/cqltest/gen"
 	"github.com/ebbdb/ebb/internal/cqltest/script"
 	"github.com/ebbdb/ebb/internal/types"
 )
@@ -84,7 +85,10 @@ var (
 	function = regexp.MustCompile(`[a-z_]+\(| [-+*/%] `)
 )
 
-func message(a script.Answer) string { return strings.Join(strings.Fields(a.Err.Message), " ") }
+// message returns an error's, up to any literal of a user type: Cassandra lists the fields in hash order.
+func message(a script.Answer) string {
+	return gen.UserLiteral.Split(strings.Join(strings.Fields(a.Err.Message), " "), 2)[0]
+}
 
 // gist returns the first words of an error, without its particulars.
 func gist(a script.Answer) string {

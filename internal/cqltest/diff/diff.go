@@ -106,7 +106,7 @@ func (r *run) runCase(ctx context.Context, number uint64) (err error) {
 	for _, a := range gen.Case(r.cfg.Seed, number, CaseSize) {
 		cassandra, ebb, err := p.run(a)
 		if errors.Is(err, errIndexBuild) {
-			r.note(a, script.Answer{Err: errIndexBuild}, signature{}, nil, number)
+			r.count(a, script.Answer{Err: errIndexBuild})
 			return nil
 		}
 		if err != nil {
@@ -114,7 +114,9 @@ func (r *run) runCase(ctx context.Context, number uint64) (err error) {
 		}
 		history = append(history, a)
 		found := compare(a.Step, cassandra, ebb)
-		r.note(a, cassandra, found, history, number)
+		if r.count(a, cassandra); found != (signature{}) {
+			r.note(found, number, history, cassandra, ebb)
+		}
 		if idle(a, cassandra) && idle(a, ebb) {
 			history = history[:len(history)-1]
 		}
@@ -127,7 +129,7 @@ func (r *run) runCase(ctx context.Context, number uint64) (err error) {
 		// Start these tables afresh, or one difference would be found over and over.
 		for _, table := range a.Tables {
 			history = append(history, truncation(table))
-			if _, _, err := p.run(truncation(table)); err != nil {
+			if cassandra, _, err := p.run(truncation(table)); err != nil || failed(cassandra) {
 				return err
 			}
 		}
@@ -146,7 +148,7 @@ func mayHaveParted(a gen.Action, cassandra, ebb script.Answer, found signature) 
 	return found.aspect == Rows || changes && (cassandra.Err == nil) != (ebb.Err == nil)
 }
 
-func (r *run) note(a gen.Action, cassandra script.Answer, found signature, history []gen.Action, number uint64) {
+func (r *run) count(a gen.Action, cassandra script.Answer) {
 	if a.Kind == gen.Upkeep {
 		return
 	}
@@ -163,9 +165,13 @@ func (r *run) note(a gen.Action, cassandra script.Answer, found signature, histo
 		count.WithRows++
 	}
 	r.report.Counts[a.Kind] = count
-	if found == (signature{}) {
-		return
-	}
+}
+
+// note records a difference in the answers to the last action of a history.
+func (r *run) note(found signature, number uint64, history []gen.Action, cassandra, ebb script.Answer) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	a := history[len(history)-1]
 	title := fmt.Sprintf("%s: %s", found.aspect, found.detail)
 	if found.aspect != Message && found.aspect != Outcome {
 		title = fmt.Sprintf("%s %s", a.Kind, title)
@@ -178,6 +184,7 @@ func (r *run) note(a gen.Action, cassandra script.Answer, found signature, histo
 	d.Count++
 	if example := bearingOnLast(history); d.actions == nil || weight(example) < weight(d.actions) {
 		d.actions, d.Case = example, number
+		d.Script = unshrunk(title, example, cassandra, ebb)
 	}
 }
 

@@ -63,8 +63,22 @@ type shrinker struct {
 	replays    int
 }
 
-// shrink sets the difference's script.
+// unshrunk returns actions as a script in which only the last has its answer.
+func unshrunk(title string, actions []gen.Action, cassandra, ebb script.Answer) string {
+	c := script.Case{Name: title}
+	for _, a := range actions {
+		c.Steps = append(c.Steps, a.Step)
+	}
+	last := &c.Steps[len(c.Steps)-1]
+	*last = recorded(*last, cassandra)
+	return c.String() + remarks(*last, cassandra, ebb)
+}
+
+// shrink shortens the difference's script.
 func (r *run) shrink(d *Difference) error {
+	if r.cfg.Replays == 0 {
+		return nil
+	}
 	s := &shrinker{run: r, difference: d}
 	last := len(d.actions) - 1
 	schemaOnly := slices.DeleteFunc(slices.Clone(d.actions[:last]), func(a gen.Action) bool { return a.Kind != gen.Schema })
@@ -73,11 +87,7 @@ func (r *run) shrink(d *Difference) error {
 		ok, err = s.try(d.actions)
 	}
 	if !ok {
-		steps := make([]script.Step, len(d.actions))
-		for i, a := range d.actions {
-			steps[i] = a.Step
-		}
-		d.Script = script.Case{Name: d.Title, Steps: steps}.String() + "# This did not differ again, so it has no answers.\n"
+		d.Script += "# This did not differ again.\n"
 		return err
 	}
 	for size := len(d.actions); size > 1 && err == nil; {

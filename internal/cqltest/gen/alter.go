@@ -76,6 +76,8 @@ func (g *generator) renameColumn(t *table) {
 }
 
 func (g *generator) alterType(old *types.Type) {
+	// Excluded: a prepared statement that names the type itself, which Cassandra does not plan again.
+	g.reusable = slices.DeleteFunc(g.reusable, func(a Action) bool { return strings.Contains(a.Text, old.Name) })
 	name := g.newName("f")
 	updated := types.User("", old.Name, slices.Clone(old.FieldNames), slices.Clone(old.Fields))
 	if g.chance(50) {
@@ -148,7 +150,7 @@ func (g *generator) refusedCreate() string {
 		"CREATE TYPE <user> (a <native>)", "CREATE TYPE IF NOT EXISTS <user> (a <native>)", "CREATE TYPE x (a <type>, a int)",
 		"CREATE TYPE x (a counter)", "CREATE TYPE x (a <user>)", "CREATE TYPE x (a nope)",
 		"CREATE INDEX ON <table> (nope)", "CREATE INDEX ON nope (x)", "CREATE INDEX ON <table> (<data>, <key>)", "CREATE INDEX ON <table> (KEYS(<key>))",
-		"CREATE CUSTOM INDEX ON <table> (<data>)", "CREATE INDEX ON <table> (<data>) USING 'sai' WITH OPTIONS = {'nope': 'x'}",
+		"CREATE CUSTOM INDEX ON <table> (<data>)", "CREATE INDEX ON <table> (nope) USING 'sai' WITH OPTIONS = {'nope': 'x'}",
 		"CREATE KEYSPACE $ks WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}",
 		"CREATE KEYSPACE IF NOT EXISTS $ks WITH replication = {'class': 'SimpleStrategy', 'replication_factor': 1}",
 		"CREATE KEYSPACE nowhere WITH replication = {'replication_factor': 1}", "CREATE KEYSPACE nowhere WITH durable_writes = true",

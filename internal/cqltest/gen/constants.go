@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ebbdb/ebb/internal/types"
@@ -87,7 +88,8 @@ func timeConstants(kind types.Kind) []constant {
 // strayLiteral returns a literal picked with no regard to type.
 //
 // Excluded: strings that could be host names, which Cassandra looks up when it wants an inet;
-// and constants for a tuple, which it takes apart at colons by accident.
+// and constants for a tuple, which it takes apart at colons by accident; and 0x for a type that
+// has no empty value, which it stores unchecked.
 func (g *generator) strayLiteral(want *types.Type) string {
 	literal := pick(g, "1", "-1", "300", "99999999999", "99999999999999999999", "1.5", "1e3", "NaN", "true", "0x", "0x01", "0x123",
 		"''", "'x'", "'é'", "'1'", "'2011-13-45'", "'25:00:00'", "1h", "1d1y", "11111111-2222-4333-8444-555555555555", "null",
@@ -95,7 +97,8 @@ func (g *generator) strayLiteral(want *types.Type) string {
 	if holds(want, types.KindTuple) {
 		return pick(g, "null", "[]", "{}", "{nope: 1}", "(null, null, null, null)")
 	}
-	if strings.Contains(literal, "'") && holds(want, types.KindInet) {
+	neverEmpty := slices.Contains([]*types.Type{types.Tinyint, types.Smallint, types.Date, types.Time, types.Duration}, want)
+	if strings.Contains(literal, "'") && holds(want, types.KindInet) || literal == "0x" && (neverEmpty || !want.IsNative()) {
 		return "1"
 	}
 	return literal

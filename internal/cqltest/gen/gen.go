@@ -60,6 +60,7 @@ type generator struct {
 	sloppy   bool
 	exact    bool // values must have one spelling only
 	batched  bool
+	depth    int // of the value being made
 }
 
 // Case returns the actions of one case, which start from an empty keyspace. About n are statements.

@@ -159,12 +159,12 @@ func (g *generator) createSchema() {
 	}
 	for _, s := range []stamping{byServer, pick(g, byServer, rising), rising, tied} {
 		n := g.rand.IntN(100)
-		g.createTable(&table{stamping: s, lapsing: n < 50, ageless: n >= 85})
+		g.createTable(&table{stamping: s, lapsing: n < 50, ageless: n >= 75})
 	}
 	if g.chance(40) {
 		g.createTable(&table{stamping: rising, counters: true})
 	}
-	for range g.between(0, 4) {
+	for range g.between(0, 5) {
 		g.createIndex(pick(g, g.tables[:2]...))
 	}
 }
@@ -263,13 +263,22 @@ func (g *generator) createIndex(t *table) {
 		return
 	}
 	ix := index{name: g.newName("i"), column: c, sai: g.chance(50)}
+	// Excluded: vector search, which Ebb refuses.
+	ix.sai = ix.sai && !holds(c.typ, types.KindVector)
+	// Excluded: the older kind of index on a key column whose rows expire, as it counts their TTL from
+	// the wall clock and not from now_in_seconds.
+	if !ix.sai && !t.ageless && (c.partition || c.clustering) {
+		return
+	}
+	// Excluded: an index that goes by bytes on numbers with several spellings. It misses 1.0 when asked for 1.
+	if (!ix.sai || !c.typ.IsNative()) && (holds(c.typ, types.KindDecimal) || holds(c.typ, types.KindVarint)) {
+		return
+	}
 	switch {
 	case c.typ.IsCollection() && c.typ.Frozen:
 		ix.target = "FULL"
 	case c.typ.Kind == types.KindMap:
 		ix.target = pick(g, "KEYS", "VALUES", "ENTRIES", "")
-	case c.typ.Kind == types.KindVector:
-		ix.sai = false // Excluded: vector search, which Ebb refuses.
 	}
 	target := c.name
 	if ix.target != "" {

@@ -80,7 +80,11 @@ func (g *generator) query(t *table) {
 	if !limitable && strings.HasPrefix(selection, "DISTINCT") {
 		selection = "*"
 	}
-	text := "SELECT " + g.maybe(10, "JSON ") + selection + " FROM " + g.tableName(t) + where + groupBy
+	// Excluded: JSON * of several partitions, which Cassandra fails to put in the order asked for.
+	if (selection != "*" || !strings.Contains(where, " IN ")) && g.chance(10) {
+		selection = "JSON " + selection
+	}
+	text := "SELECT " + selection + " FROM " + g.tableName(t) + where + groupBy
 	if s.byKey && g.chance(30) || g.slip(10) {
 		text += g.orderBy(t)
 	}
@@ -234,12 +238,12 @@ func (g *generator) constantQuery(t *table) {
 	g.addQuery(t, "SELECT "+g.aliased(e)+t.everyColumn()+" FROM "+t.name+" LIMIT 1", true)
 }
 
-// userLiteral matches the start of a user type's literal.
-var userLiteral = regexp.MustCompile(`\{"?[fF][0-9]+"?: `)
+// UserLiteral matches the start of a user type's literal.
+var UserLiteral = regexp.MustCompile(`\{"?[fF][0-9]+"?: `)
 
 // Excluded: a column named after a user type's literal, whose fields Cassandra lists in hash order.
 func (g *generator) aliased(e expression) string {
-	if g.chance(12) || userLiteral.MatchString(e.text) {
+	if g.chance(12) || UserLiteral.MatchString(e.text) {
 		return e.text + " AS " + pick(g, "a", "b", `"Alias"`, "ttl")
 	}
 	return e.text

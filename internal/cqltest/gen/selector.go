@@ -36,7 +36,8 @@ func (g *generator) selector(t *table, depth int) expression {
 	case n < 39:
 		e = call("token", types.Bigint, names(t.partition)...)
 	case n < 44:
-		e = g.composite(t, e)
+		// Excluded: a part of such a value. If it holds a null, Cassandra cuts it in the wrong place.
+		return g.composite(t, e)
 	default:
 		e = g.apply(t, e)
 	}
@@ -135,7 +136,7 @@ func (g *generator) cast(t *table, e expression) expression {
 	switch {
 	case g.slip(50):
 		// Excluded: a type that has no casts at all, for which Cassandra's message blames the wrong column.
-		to = pick(g, g.numberType(), types.Date, types.Timestamp, types.ASCII)
+		to = pick(g, g.numberType(), types.ASCII)
 	case e.typ.IsNumber() && g.chance(75):
 		to = g.numberType()
 	case e.typ == types.Text:
@@ -143,7 +144,7 @@ func (g *generator) cast(t *table, e expression) expression {
 	case isTemporal(e.typ) && e.typ != types.Time && g.chance(50):
 		to = pick(g, types.Date, types.Timestamp)
 	}
-	if to == e.typ && slices.ContainsFunc(t.clustering, func(c *column) bool { return c.descending && strings.Contains(e.text, c.name) }) {
+	if slices.ContainsFunc(t.clustering, func(c *column) bool { return c.descending && c.typ == to && strings.Contains(e.text, c.name) }) {
 		return e // Excluded: a descending column cast to its own type, for the reason given at opaque.
 	}
 	return call("CAST", to, e.text+" AS "+spell(to))

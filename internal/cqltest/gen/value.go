@@ -50,6 +50,9 @@ func (c constant) value(t *types.Type) value {
 		v.bound = v.json
 	}
 	v.same = string(v.bytes())
+	if isTemporal(t) && v.json[0] != '"' {
+		v.json = jsonString(v.json)
+	}
 	if t == types.Decimal {
 		number, _ := new(big.Rat).SetString(c.literal)
 		v.same, v.json = number.String(), jsonString(c.literal)
@@ -58,6 +61,8 @@ func (c constant) value(t *types.Type) value {
 }
 
 func (g *generator) value(t *types.Type) value {
+	g.depth++
+	defer func() { g.depth-- }()
 	switch t.Kind {
 	case types.KindList:
 		return sequence(t, "[", "]", g.values(t.Elem, g.size()))
@@ -68,7 +73,10 @@ func (g *generator) value(t *types.Type) value {
 	case types.KindMap:
 		return g.mapValue(t)
 	case types.KindTuple:
-		return sequence(t, "(", ")", g.fields(t))
+		fields := g.fields(t)
+		v := sequence(t, "(", ")", fields)
+		v.json = strings.TrimSuffix(v.json, "]") + strings.Repeat(", null", len(t.Fields)-len(fields)) + "]"
+		return v
 	case types.KindUser:
 		return g.userValue(t)
 	}
@@ -94,17 +102,19 @@ func (g *generator) values(t *types.Type, n int) []value {
 // members returns up to n elements of a set or keys of a map.
 //
 // Excluded: a literal with two equal keys, or with two spellings of an element. Which of them
-// Cassandra keeps hangs on their addresses in memory.
+// Cassandra keeps hangs on their addresses in memory. Also a set or map that is out of order inside
+// another bound value, which Cassandra stores unsorted.
 func (g *generator) members(t *types.Type, n int, repeats bool) []value {
 	var members []value
+	sorted := g.exact || g.depth > 1
 	for _, v := range g.values(t, n) {
 		if i := slices.IndexFunc(members, func(m value) bool { return m.same == v.same }); i < 0 {
 			members = append(members, v)
-		} else if repeats && !g.exact {
+		} else if repeats && !sorted {
 			members = append(members, members[i])
 		}
 	}
-	if g.exact {
+	if sorted {
 		slices.SortFunc(members, func(a, b value) int { return t.Compare(a.bytes(), b.bytes()) })
 	}
 	return members
@@ -210,12 +220,18 @@ func (g *generator) roundabout(v value) string {
 		return "(" + spell(t) + ") " + g.termFor(v)
 	case n == 1 && t != types.Counter:
 		return pick(g, "from_json", "fromJson") + "(" + quote(v.json) + ")"
+	case (t == types.Float || t == types.Double || t.IsNumber() && g.batched) && n < 4:
+		// Excluded: making a NaN, whose sign is up to the processor and would tell keys apart. Also
+		// a function's failure in a batch: if another statement is refused too, either may be reported.
+		return g.operand(v) + pick(g, " + ", " - ", " * ") + pick(g, "1", "2")
 	case t.IsNumber() && n < 4:
 		return g.operand(v) + pick(g, " + ", " - ", " * ", " / ", " % ") + pick(g, "1", "2", "0", g.operand(g.value(t)))
 	case t.Kind == types.KindTimestamp && n < 4:
 		return pick(g, g.operand(v)+pick(g, " + ", " - ")+g.operand(g.value(types.Duration)), "to_timestamp("+g.term(types.TimeUUID)+")")
 	case t.Kind == types.KindTimeUUID && n < 4:
 		return pick(g, "min_timeuuid(", "maxTimeuuid(") + g.term(types.Timestamp) + ")"
+	case t == types.Blob:
+		return v.literal
 	case t.IsNative():
 		return blobAs(g, t) + "(" + asBlob(g, t) + "(" + g.operand(v) + "))"
 	case t.Kind == types.KindList:
@@ -236,14 +252,18 @@ func (g *generator) roundabout(v value) string {
 func (g *generator) wrongTerm(v value) string {
 	switch n := g.rand.IntN(10); {
 	case g.prepared && n < 5:
-		return g.marker(pick(g, "null", "null", "UNSET", "UNSET", ""))
+		// Excluded: an empty tuple, which Cassandra takes for no bound at all in a relation.
+		if n == 0 && !holds(v.typ, types.KindTuple) {
+			return g.marker("")
+		}
+		return g.marker(pick(g, "null", "UNSET"))
 	case g.prepared && n < 7:
 		return g.bytesMarker(g.malformed(v))
 	case n < 2:
 		return "null"
-	case n == 2 && v.typ.IsNative():
+	case n == 2 && v.typ.IsNative() && v.typ != types.Blob:
 		return blobAs(g, v.typ) + "(0x)"
-	case n == 3:
+	case n == 3 && !g.batched:
 		return pick(g, "nope(1)", "to_date()", "token()", "to_json(1)", "(text) 1", "from_json('{')", "from_json('[1]')", "max(1)", "-true")
 	}
 	return g.strayLiteral(v.typ)
@@ -269,8 +289,10 @@ func (g *generator) number(t *types.Type, n int64) string {
 	switch {
 	case !g.prepared || g.chance(40):
 		return literal
-	case g.chance(6):
-		return g.marker(pick(g, "null", "UNSET", "UNSET"))
+	case g.slip(20):
+		return g.marker("null")
+	case g.chance(5):
+		return g.marker("UNSET")
 	}
 	return g.bytesMarker(value{typ: t, bound: literal}.bytes())
 }

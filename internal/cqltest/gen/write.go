@@ -117,7 +117,7 @@ func (g *generator) keyRelations(m modification, static bool) []string {
 	columns, values := g.keyValues(m, static)
 	relations := make([]string, len(columns))
 	for i, c := range columns {
-		if g.chance(8) && !m.conditional || g.slip(8) {
+		if g.chance(8) && !m.conditional && !m.guarded || g.slip(8) {
 			relations[i] = g.in(c)
 		} else {
 			relations[i] = g.name(c) + " = " + g.termFor(values[i])
@@ -333,6 +333,12 @@ func (g *generator) condition(c *column, alone bool) string {
 	}
 	left, t := g.element(c, true)
 	operator := pick(g, " = ", " = ", " = ", " != ", " != ", " != ", " < ", " <= ", " > ", " >= ")
+	// Excluded: most conditions on a map's element. Cassandra compares it as if it were of the key's type.
+	if key := c.typ.Key; key != nil && t != c.typ && key != t {
+		if operator = pick(g, " = ", " != "); !key.IsString() || !t.IsNative() || t == types.Decimal || t == types.Varint {
+			left, t = c.name, c.typ
+		}
+	}
 	if t.IsMultiCell() && !alone {
 		operator = pick(g, " = ", " != ") // to order against an empty collection is such an error
 	}

@@ -2,6 +2,7 @@ package read
 
 import (
 	"bytes"
+	"errors"
 	"math"
 	"slices"
 	"sync"
@@ -9,6 +10,7 @@ import (
 	"github.com/ebbdb/ebb/internal/backend"
 	"github.com/ebbdb/ebb/internal/cqlerr"
 	"github.com/ebbdb/ebb/internal/query/plan"
+	"github.com/ebbdb/ebb/internal/query/restrict"
 	"github.com/ebbdb/ebb/internal/row"
 )
 
@@ -65,13 +67,19 @@ func (s *scan) bindWhere() (err error) {
 		s.span, s.hasSpan, err = where.TokenSpan(c)
 		return err
 	}
-	if s.partitions, err = where.Partitions(c, &s.scratch); err != nil || len(s.partitions) == 0 {
+	// Cassandra minds an empty key only once it knows that there are rows to look for.
+	s.partitions, err = where.Partitions(c, &s.scratch)
+	emptyKey := errors.Is(err, restrict.ErrEmptyKey)
+	if !emptyKey && (err != nil || len(s.partitions) == 0) {
 		return err
 	}
 	if where.IsClusteringRange() {
 		s.slices, err = where.Slices(c, &s.scratch)
 	} else {
 		s.clusterings, err = where.Clusterings(c, &s.scratch)
+	}
+	if emptyKey && err == nil && s.wantsRows() {
+		return restrict.ErrEmptyKey
 	}
 	return err
 }
@@ -81,8 +89,14 @@ func (s *scan) selectsNothing() bool {
 	return !s.hasSpan && len(s.partitions) == 0 || len(s.slices) == 0 && len(s.clusterings) == 0
 }
 
+// wantsRows reports whether Cassandra would look into a partition. It does for the static row even
+// if a list of rows is empty, though nothing comes of that.
+func (s *scan) wantsRows() bool {
+	return len(s.slices)+len(s.clusterings) > 0 || !s.where.IsClusteringRange() && (s.selectsStatic || s.filter.NeedsStatic())
+}
+
 func (s *scan) checkRequest() error {
-	if s.selectsNothing() && s.grouping == nil {
+	if (len(s.partitions) == 0 || !s.wantsRows()) && s.grouping == nil {
 		return nil
 	}
 	if s.sorts() && s.size < math.MaxInt32 {

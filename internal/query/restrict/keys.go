@@ -14,6 +14,9 @@ import (
 	"github.com/ebbdb/ebb/internal/schema"
 )
 
+// ErrEmptyKey refuses a partition key of no bytes.
+var ErrEmptyKey = cqlerr.Invalidf("Key may not be empty")
+
 const (
 	// MaxCombinations limits the product of the lengths of a clause's IN lists on the primary key.
 	MaxCombinations = 100_000
@@ -127,7 +130,7 @@ func (r *Restrictions) Partitions(c *plan.Call, s *Scratch) ([]row.Key, error) {
 		}
 		partition := row.Key(c.Arena.Keep(layout.AppendPartition(c.Arena.Buffer(), combination.Values...)))
 		if len(partition.PartitionKey()) == 0 {
-			return nil, cqlerr.Invalidf("Key may not be empty")
+			return nil, ErrEmptyKey
 		}
 		if err := checkKeySize(partition.PartitionKey()); err != nil {
 			return nil, err
