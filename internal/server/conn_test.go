@@ -135,6 +135,41 @@ func TestLargeRequestsShareABudget(t *testing.T) {
 	})
 }
 
+func TestRequestLargerThanTheBudget(t *testing.T) {
+	c := overTCP(t, &fake{}, Options{RequestBytes: 200_000}).connect(v4)
+	_, err := c.Query("INSERT", client.Params{Values: values(strings.Repeat("x", 200_000))})
+	refused(t, err, cqlerr.Invalid, "Request is too big")
+	works(t, c)
+}
+
+func TestConnectionsShareTheirBuffers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const budget = 256 << 10
+		f := &fake{syncGate: make(chan error)}
+		defer close(f.syncGate)
+		fx := overPipes(t, f, Options{BufferBytes: budget})
+		var deaf []*client.Conn
+		for range 16 {
+			deaf = append(deaf, fx.connect(v4))
+		}
+		// No sync ends, so replies pile up for as long as the server takes requests.
+		requests := bytes.Repeat(query(nil, wire.V4, 1, "INSERT", "a"), 20_000)
+		for _, c := range deaf {
+			go func() { _ = c.Send(requests) }()
+		}
+		synctest.Wait()
+		held := 0
+		for c := range fx.server.conns {
+			if c.parked.replies != nil {
+				held += len(c.parked.replies.bytes)
+			}
+		}
+		if held == 0 || held > budget {
+			t.Errorf("%d bytes of replies are parked", held)
+		}
+	})
+}
+
 func TestConnectionLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		fx := overPipes(t, &fake{}, Options{MaxConnections: 1})

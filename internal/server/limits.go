@@ -78,17 +78,15 @@ func (b *budget) release(n int64) {
 
 // allowance is how large each of a connection's buffers may grow: an even share of a total.
 type allowance struct {
-	total int64
-	each  atomic.Int64
+	total       int64
+	connections atomic.Int64
 }
 
-func (a *allowance) divide(connections int) {
-	// A connection holds input, replies being built, parked, queued and being written.
+func (a *allowance) bytes() int {
+	// A connection holds input, and replies being built, parked, queued and being written.
 	const buffers, least = 5, 1 << 10
-	a.each.Store(min(max(a.total/int64(buffers*max(connections, 1)), least), maxUnsent))
+	return int(min(max(a.total/(buffers*max(a.connections.Load(), 1)), least), maxUnsent))
 }
-
-func (a *allowance) bytes() int { return int(a.each.Load()) }
 
 // maxPooled is the capacity over which a buffer is left to the garbage collector.
 const maxPooled = 2 << 20

@@ -189,7 +189,7 @@ func (s *Server) admit(nc net.Conn) {
 	}
 	c := newConn(s, nc)
 	s.conns[c] = struct{}{}
-	s.allowance.divide(len(s.conns))
+	s.allowance.connections.Add(1)
 	go func() {
 		defer s.removeConn(c)
 		c.serve()
@@ -200,7 +200,7 @@ func (s *Server) removeConn(c *conn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.conns, c)
-	s.allowance.divide(len(s.conns))
+	s.allowance.connections.Add(-1)
 	if len(s.conns) == 0 && s.isClosing() {
 		close(s.drained)
 	}
