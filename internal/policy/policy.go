@@ -62,6 +62,25 @@ func (k Kind) String() string {
 	return [...]string{"none", "permanent", "split", "too_short", "too_long", "past_deadline"}[k]
 }
 
+// Kinds is a set of kinds.
+type Kinds uint8
+
+// Add puts a kind in the set, and reports whether it is new.
+func (s *Kinds) Add(k Kind) bool {
+	before := *s
+	*s |= 1 << k
+	return *s != before
+}
+
+// All yields the kinds in order.
+func (s Kinds) All(yield func(Kind) bool) {
+	for k := None; s>>k != 0; k++ {
+		if s>>k&1 != 0 && !yield(k) {
+			return
+		}
+	}
+}
+
 // Classify says what is amiss with a value that has a TTL, where zero means no expiry.
 func (r *Rules) Classify(ttl int32) Kind {
 	switch o := &r.table.Options.Retention; {

@@ -50,21 +50,21 @@ type Stamper struct {
 	merged, buffer []row.Cell
 }
 
-// Stamp returns the cells to store for a write, valid until the next call, and any violation for
+// Stamp returns the cells to store for a write, valid until the next call, and the violations for
 // Rules.Enforce. Nothing else may write the row between the reading of Stored and the storing of
 // the result. It may change Stored.
-func (s *Stamper) Stamp(rules *Rules, w Write) ([]row.Cell, Kind, error) {
+func (s *Stamper) Stamp(rules *Rules, w Write) ([]row.Cell, Kinds, error) {
 	s.begin(rules, w)
 	defer func() { s.buffer = s.Cells }()
 	if n := len(s.Cells); n == 0 || s.Cells[n-1].Column == row.DeletionColumn {
-		return s.Cells, None, nil // the batch has deleted all that it wrote
+		return s.Cells, 0, nil // the batch has deleted all that it wrote
 	}
 	s.liftOverExpired()
 	s.merge()
 	fate, deadline, err := s.decide()
 	switch {
 	case err != nil:
-		return nil, None, err
+		return nil, 0, err
 	case fate == expired:
 		return s.dropValues()
 	case deadline <= s.Now:
@@ -127,13 +127,13 @@ func (s *Stamper) liftOverExpired() {
 }
 
 // dropValues answers a write that is older than the end of its row. Only its deletes still count.
-func (s *Stamper) dropValues() ([]row.Cell, Kind, error) {
-	kind := None
+func (s *Stamper) dropValues() ([]row.Cell, Kinds, error) {
+	var kinds Kinds
 	if hasValue(s.Cells) && first(s.Stored, row.MarkerColumn) != nil { // expired, and not deleted
-		kind = PastDeadline
+		kinds.Add(PastDeadline)
 	}
 	s.Cells = slices.DeleteFunc(s.Cells, func(c row.Cell) bool { return c.Kind == row.Value })
-	return s.Cells, kind, nil
+	return s.Cells, kinds, nil
 }
 
 // removeRow deletes the row as of the write. Values newer than that expire at once instead, since
@@ -206,18 +206,18 @@ func (s *Stamper) ttl(deadline row.Time) int32 {
 
 // classify holds a deadline to the guards. A write that leaves it where it was is spared min_ttl,
 // or no row could be updated near its end.
-func (s *Stamper) classify(deadline row.Time) Kind {
+func (s *Stamper) classify(deadline row.Time) (kinds Kinds) {
 	if deadline <= s.Now {
-		if s.rules.table.Options.Retention.MinTTL > 0 {
-			return TooShort
+		if kinds.Add(PastDeadline); s.rules.table.Options.Retention.MinTTL > 0 {
+			kinds.Add(TooShort)
 		}
-		return PastDeadline
+		return kinds
 	}
-	kind := s.rules.Classify(s.ttl(deadline))
-	if kind == TooShort && s.exists && deadline == s.deadline || kind != None && !hasValue(s.Cells) {
-		return None
+	kind, kept := s.rules.Classify(s.ttl(deadline)), s.exists && deadline == s.deadline
+	if kind != None && (kind != TooShort || !kept) && hasValue(s.Cells) {
+		kinds.Add(kind)
 	}
-	return kind
+	return kinds
 }
 
 // first returns the first cell of a column of a row, or nil.

@@ -32,7 +32,7 @@ type traits struct {
 	isBatch bool
 	kind    backend.BatchKind
 	// These hold if they do for any statement.
-	conditional, counter, reads, violates bool
+	conditional, counter, reads bool
 	// judged is a table where the write turns on whether a row has expired, as a condition or a
 	// whole row's deadline does. The write then takes its time under the locks.
 	judged *storage.Table
@@ -166,9 +166,7 @@ func (x *execution) commit() error {
 		}
 		x.call.Result.Observe(backend.Position(position))
 	}
-	if x.violates {
-		x.countApplied()
-	}
+	x.countApplied()
 	if x.conditional {
 		x.answerWithoutRows(true)
 	}

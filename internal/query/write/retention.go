@@ -46,7 +46,7 @@ func (x *execution) checkTTL(s *step, changes []change) error {
 	}
 	rows, static := x.findValues(changes)
 	if splits && rows {
-		x.note(s, policy.Split)
+		s.violations.Add(policy.Split)
 	}
 	if static || rows && (!s.rules.WholeRow() || s.statesDeadline()) {
 		return x.enforce(s, kind)
@@ -66,9 +66,9 @@ func (x *execution) findValues(changes []change) (rows, static bool) {
 
 func isValue(c row.Cell) bool { return c.Kind == row.Value }
 
-// enforce refuses a violation, or lets it by with any warning.
+// enforce refuses a violation, or lets it by with any warning, to be counted once it is applied.
 func (x *execution) enforce(s *step, kind policy.Kind) error {
-	if kind == policy.None || s.violations&(1<<kind) != 0 {
+	if kind == policy.None || !s.violations.Add(kind) {
 		return nil
 	}
 	warning, refusal := s.rules.Enforce(kind)
@@ -79,22 +79,13 @@ func (x *execution) enforce(s *step, kind policy.Kind) error {
 	if warning != "" {
 		x.call.Warnf("%s", warning)
 	}
-	x.note(s, kind)
 	return nil
-}
-
-// note keeps a violation until it is known that the write is applied.
-func (x *execution) note(s *step, kind policy.Kind) {
-	s.violations |= 1 << kind
-	x.violates = true
 }
 
 func (x *execution) countApplied() {
 	for i := range x.steps {
-		for s, kind := &x.steps[i], policy.None; s.violations>>kind != 0; kind++ {
-			if s.violations&(1<<kind) != 0 {
-				x.count(s, kind, false)
-			}
+		for kind := range x.steps[i].violations.All {
+			x.count(&x.steps[i], kind, false)
 		}
 	}
 }
@@ -135,11 +126,16 @@ func (x *execution) stampRow(changes []change, cells []row.Cell) ([]row.Cell, er
 	if w.Stored = r.Versions(key); r.Err() != nil {
 		return nil, r.Err()
 	}
-	cells, kind, err := x.stamper.Stamp(&s.rules, w)
+	cells, kinds, err := x.stamper.Stamp(&s.rules, w)
 	if err != nil {
 		return nil, err
 	}
-	return cells, x.enforce(s, kind)
+	for kind := range kinds.All {
+		if err := x.enforce(s, kind); err != nil {
+			return nil, err
+		}
+	}
+	return cells, nil
 }
 
 // partitionDeletions is what a batch deletes of one partition of a whole-row table. A cell that is

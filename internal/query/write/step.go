@@ -5,6 +5,7 @@ import (
 
 	"github.com/ebbdb/ebb/internal/backend"
 	"github.com/ebbdb/ebb/internal/cqlerr"
+	"github.com/ebbdb/ebb/internal/policy"
 	"github.com/ebbdb/ebb/internal/query/plan"
 	"github.com/ebbdb/ebb/internal/query/restrict"
 	"github.com/ebbdb/ebb/internal/row"
@@ -21,9 +22,8 @@ type step struct {
 	rows   []restrict.Clustering
 	slices []restrict.Slice
 
-	ttlSource ttlSource
-	// violations has a bit for each policy.Kind that the statement is to be counted under.
-	violations uint8
+	ttlSource  ttlSource
+	violations policy.Kinds
 
 	scratch restrict.Scratch
 }
