@@ -9,7 +9,7 @@ import (
 const runOverhead = 16 << 10
 
 // sizeBias is how much a merge of small runs is preferred to as good a merge of large ones.
-// It was chosen on the loads of TestSteadyLoads, which are much the same from 0.1 to 0.3.
+// It was chosen on loads like those of TestSteadyLoads.
 const sizeBias = 0.2
 
 // candidate is some runs that might be merged.
