@@ -24,6 +24,8 @@ var errFindings = errors.New("findings")
 
 type commands struct {
 	Serve serveCommand `cmd:"" help:"Run the database server."`
+	Audit auditCommand `cmd:"" help:"Find the rows of a table that will not expire as they should."`
+	Lint  lintCommand  `cmd:"" help:"Check CQL files or a live schema for mistakes with TTLs."`
 }
 
 // Run runs the command that args name, until it is done or ctx ends, and returns its exit status.

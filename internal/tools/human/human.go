@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
@@ -113,4 +114,33 @@ func Wrap(indent, text string) string {
 		column = len(indent) + n
 	}
 	return b.String() + "\n"
+}
+
+// SafeJSON returns the same JSON with the characters escaped that Safe would, and that encoding/json
+// leaves as they are. Outside strings there are none.
+func SafeJSON(text string) string {
+	var b strings.Builder
+	for _, r := range text {
+		if r == '\n' || unicode.IsPrint(r) {
+			b.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	return b.String()
+}
+
+// Exact returns seconds in the largest unit that loses none, as a flag takes them: "7d", "90m".
+func Exact(seconds int64) string {
+	switch {
+	case seconds%Day == 0:
+		return fmt.Sprint(seconds/Day, "d")
+	case seconds%Hour == 0:
+		return fmt.Sprint(seconds/Hour, "h")
+	case seconds%Minute == 0:
+		return fmt.Sprint(seconds/Minute, "m")
+	}
+	return fmt.Sprint(seconds, "s")
 }
