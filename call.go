@@ -128,42 +128,46 @@ func (c *call) bind(args []any) error {
 	return nil
 }
 
-// execute fills res, and waits until all that it shows is durable. What may take long is detached
-// if ctx can end.
+// execute fills res, and waits until all that it shows is durable.
 func (c *call) execute(ctx context.Context) error {
-	server, cancellable := c.db.node.Server(), ctx.Done() != nil
-	var outcome, err error
-	if cancellable && !c.statement.Quick() {
-		outcome, err = c.detach(ctx, func() error { return server.Execute(c.statement, &c.req, &c.res) })
-	} else {
-		outcome = server.Execute(c.statement, &c.req, &c.res)
+	cancellable := ctx.Done() != nil
+	if cancellable && c.mayBlock() {
+		return c.detach(ctx, func() error { return c.settle(c.run()) })
 	}
-	if err != nil {
-		return err
+	outcome := c.run()
+	if cancellable && !c.db.node.Server().IsDurable(c.res.Position) {
+		return c.detach(ctx, func() error { return c.settle(outcome) })
 	}
-
-	var synced error
-	switch position := c.res.Position; {
-	case server.IsDurable(position):
-	case cancellable:
-		synced, err = c.detach(ctx, func() error { return server.WaitDurable(position) })
-	default:
-		synced = server.WaitDurable(position)
-	}
-	return cmp.Or(err, statementError(cmp.Or(synced, outcome)))
+	return c.settle(outcome)
 }
 
-// detach runs work in a goroutine and returns its outcome, or else the error of ctx. Close waits
-// for the goroutine.
-func (c *call) detach(ctx context.Context, work func() error) (outcome, err error) {
+// mayBlock reports whether the statement is a long one, or a write that will wait for the disk.
+// A goroutine costs more than any other statement does.
+func (c *call) mayBlock() bool {
+	return !c.statement.Quick() || c.statement.Signature().Result == nil && !c.db.syncPeriodic
+}
+
+func (c *call) run() error { return c.db.node.Server().Execute(c.statement, &c.req, &c.res) }
+
+// settle returns the statement's outcome once no crash can undo what it depends on.
+func (c *call) settle(outcome error) error {
+	if server := c.db.node.Server(); !server.IsDurable(c.res.Position) {
+		outcome = cmp.Or(server.WaitDurable(c.res.Position), outcome)
+	}
+	return statementError(outcome)
+}
+
+// detach runs work in a goroutine and returns its error, or that of ctx if it ends first. Close
+// waits for the goroutine.
+func (c *call) detach(ctx context.Context, work func() error) error {
 	done := make(chan error, 1)
 	c.db.detached.Go(func() { done <- work() })
 	select {
-	case outcome = <-done:
-		return outcome, nil
+	case err := <-done:
+		return err
 	case <-ctx.Done():
 		c.abandoned = true
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 }
 

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 )
+
+const insert = "INSERT INTO t (k) VALUES (1)"
 
 // openWithSync returns a database with a table t. From then on, it calls sync before syncing any file.
 func openWithSync(t *testing.T, sync func() error) *DB {
@@ -37,7 +40,7 @@ func openWithSync(t *testing.T, sync func() error) *DB {
 }
 
 func TestCancelWhileWaitingForTheDisk(t *testing.T) {
-	for _, cql := range []string{"INSERT INTO t (k) VALUES (1)", "FLUSH", "DROP TABLE t"} {
+	for _, cql := range []string{insert, "FLUSH", "DROP TABLE t"} {
 		t.Run(cql, func(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			db := openWithSync(t, func() error {
@@ -48,6 +51,15 @@ func TestCancelWhileWaitingForTheDisk(t *testing.T) {
 			if _, err := db.Exec(ctx, cql); !errors.Is(err, context.Canceled) {
 				t.Errorf("got %v", err)
 			}
+			if cql != insert {
+				return
+			}
+			// A read of that row must wait for the same sync.
+			ctx, cancel = context.WithTimeout(t.Context(), time.Millisecond)
+			defer cancel()
+			if _, err := db.Query(ctx, "SELECT * FROM t WHERE k = 1"); !errors.Is(err, context.DeadlineExceeded) {
+				t.Errorf("the read got %v", err)
+			}
 		})
 	}
 }
@@ -55,7 +67,7 @@ func TestCancelWhileWaitingForTheDisk(t *testing.T) {
 func TestFailedSyncIsTheAnswer(t *testing.T) {
 	full := errors.New("disk full")
 	db := openWithSync(t, func() error { return full })
-	for _, cql := range []string{"INSERT INTO t (k) VALUES (1)", "SELECT * FROM t WHERE k = 1"} {
+	for _, cql := range []string{insert, "SELECT * FROM t WHERE k = 1"} {
 		_, err := db.Exec(context.Background(), cql)
 		if e, ok := errors.AsType[*Error](err); !ok || e.Code != CodeServer || !errors.Is(err, full) {
 			t.Errorf("%s: got %v", cql, err)

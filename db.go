@@ -17,10 +17,11 @@ import (
 
 // DB is an open database. It is safe for concurrent use.
 type DB struct {
-	node     *node.Node
-	keyspace string
-	calls    sync.Pool // of *call
-	close    func() error
+	node         *node.Node
+	keyspace     string
+	syncPeriodic bool
+	calls        sync.Pool // of *call
+	close        func() error
 
 	// mu is held for reading by each call while it runs. Close takes it to set closed.
 	mu     sync.RWMutex
@@ -61,7 +62,7 @@ func open(fs vfs.FS, dir string, opts *Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{node: n, keyspace: opts.Keyspace}
+	db := &DB{node: n, keyspace: opts.Keyspace, syncPeriodic: opts.SyncPeriodic}
 	db.close = sync.OnceValue(func() error {
 		db.mu.Lock()
 		db.closed = true

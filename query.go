@@ -6,10 +6,10 @@ import (
 	"github.com/ebbdb/ebb/internal/govalue"
 )
 
-// Unset, as a statement's value, leaves a column as it is, where nil would delete it.
+// Unset is the value that leaves a column as it is, where nil would delete it.
 const Unset = govalue.Unset(0)
 
-// PageSize, given ahead of a query's values, is how many rows it fetches at a time. The default is
+// PageSize may precede a query's values, to say how many rows it fetches at a time. The default is
 // 1000. Zero fetches all at once, which Cassandra asks of ORDER BY with IN on the partition key.
 type PageSize int
 
