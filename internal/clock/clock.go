@@ -39,6 +39,8 @@ type State struct {
 	Timestamp row.Timestamp
 	// Trusted is the last time before a jump that is still doubted, and DoubtEnds when that ends.
 	Trusted, DoubtEnds Instant
+	// Abandoned is the latest time that a jump back has left in the future.
+	Abandoned Instant
 }
 
 // Update returns the state with the time and timestamp of a later one that lacks the rest. It
@@ -61,6 +63,7 @@ type Clock struct {
 
 	mu                 sync.Mutex // held for a jump
 	trusted, doubtEnds Instant
+	abandoned          atomic.Int64
 }
 
 // New returns a clock that goes on from a saved state, which is zero at the first start.
@@ -69,6 +72,7 @@ func New(wall func() time.Time, test bool, saved State, logger *slog.Logger) *Cl
 	c := &Clock{wall: wall, test: test, logger: logger, trusted: saved.Trusted, doubtEnds: saved.DoubtEnds}
 	c.time.Store(int64(saved.Time))
 	c.timestamp.Store(int64(saved.Timestamp))
+	c.abandoned.Store(int64(saved.Abandoned))
 	if saved.Time == 0 {
 		c.time.Store(int64(c.readWall()))
 	} else if !test {
@@ -119,6 +123,7 @@ func (c *Clock) follow(limit Instant) {
 		} else {
 			c.trusted, c.doubtEnds = 0, 0
 		}
+		c.abandoned.Store(max(c.abandoned.Load(), int64(last)))
 		c.timestamp.Store(int64(wall))
 		c.logger.Warn("the clock jumped back", "from", last.Time(), "to", wall.Time())
 	case wall <= last:
@@ -148,6 +153,16 @@ func (c *Clock) ClientTimestamp(ts int64, now Instant) row.Timestamp {
 		}
 	}
 	return row.Timestamp(ts)
+}
+
+// Abandoned returns a bound on the timestamps that were taken before a jump back, or
+// row.NoTimestamp once the time has passed them all.
+func (c *Clock) Abandoned() row.Timestamp {
+	if abandoned := c.abandoned.Load(); abandoned > c.time.Load() {
+		// Drivers' clocks differ a little, and writes are stamped just above these.
+		return row.Timestamp(abandoned) + row.Timestamp(minute)
+	}
+	return row.NoTimestamp
 }
 
 // Advance moves a test clock forward.
@@ -182,5 +197,6 @@ func (c *Clock) State() State {
 		Timestamp: row.Timestamp(c.timestamp.Load()),
 		Trusted:   c.trusted,
 		DoubtEnds: c.doubtEnds,
+		Abandoned: Instant(c.abandoned.Load()),
 	}
 }

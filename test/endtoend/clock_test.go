@@ -196,6 +196,9 @@ func testClockAYearAhead(t *testing.T, interrupt func(*server)) {
 	wall.move(year)
 	s.expect("SELECT v FROM ks.t", "")
 	s.exec("INSERT INTO ks.leases (name, owner) VALUES ('other', 'x') IF NOT EXISTS") // takes a timestamp a year ahead
+	if !acquire("early") || !s.applied("DELETE FROM ks.leases WHERE name = 'leader' IF owner = 'early'") {
+		t.Error("the lease was not taken and released")
+	}
 	for range 2 {
 		wall.move(5 * time.Minute)
 		time.Sleep(maintenanceTurn)
@@ -210,6 +213,10 @@ func testClockAYearAhead(t *testing.T, interrupt func(*server)) {
 	s.exec("UPDATE ks.t SET v = 'by the driver' WHERE k = 1")
 	s.expect("SELECT v FROM ks.t WHERE k = 1", "by the driver")
 
+	if !s.applied("UPDATE ks.leases USING TTL 60 SET owner = 'y' WHERE name = 'other' IF owner = 'x'") {
+		t.Error("a lease from the wrong time cannot be handed on")
+	}
+	s.expect("SELECT owner FROM ks.leases", "y")
 	if !acquire("ann") || acquire("bob") {
 		t.Error("the lease did not go to the first to ask")
 	}

@@ -87,6 +87,25 @@ func (x *execution) checkGuards() (bool, error) {
 	return true, nil
 }
 
+// outrankAbandoned raises the timestamp above what was written to the tested rows while the clock
+// was wrongly ahead. Otherwise the write would be applied and yet have no effect, and everyone
+// who asked for such a lease would be told that they had it.
+func (x *execution) outrankAbandoned() error {
+	abandoned := x.call.Clock.Abandoned()
+	for i := 0; i < len(x.tests) && abandoned != row.NoTimestamp; i++ {
+		r := x.stored.open(x.call, x.tests[i].step.table.Store)
+		for _, c := range r.Versions(x.tests[i].key) {
+			if c.Timestamp <= abandoned {
+				x.timestamp = max(x.timestamp, c.Timestamp+2) // its tombstones get one less
+			}
+		}
+		if err := r.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (x *execution) passes(test *rowTest) (bool, error) {
 	s := test.step
 	cells, err := x.stored.get(x.call, s.table.Store, test.key)

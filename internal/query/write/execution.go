@@ -104,7 +104,9 @@ func (x *execution) run() error {
 			return err
 		}
 	}
-	x.chooseTimestamp()
+	if err := x.chooseTimestamp(); err != nil {
+		return err
+	}
 	for i := range x.steps {
 		if err := x.write(&x.steps[i]); err != nil {
 			return err
@@ -141,13 +143,15 @@ func (x *execution) unlock() {
 
 // chooseTimestamp runs under the locks. A conditional write ignores the client's clock, so that
 // those of a partition have rising timestamps in the order in which they apply.
-func (x *execution) chooseTimestamp() {
+func (x *execution) chooseTimestamp() error {
 	switch {
 	case x.conditional:
 		x.timestamp = x.call.Clock.Timestamp(x.call.Instant)
+		return x.outrankAbandoned()
 	case x.timestamp == row.NoTimestamp:
 		x.timestamp = x.call.Timestamp()
 	}
+	return nil
 }
 
 func (x *execution) commit() error {
