@@ -54,6 +54,7 @@ func OpenBuckets[T any](ctx context.Context, db *DB, name string, width time.Dur
 		if err := b.Maintain(ctx); err != nil {
 			return nil, err
 		}
+		db.awaitSchema(ctx)
 	}
 	return b, nil
 }

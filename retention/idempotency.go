@@ -71,9 +71,9 @@ func (i *Idempotency[T]) run(ctx context.Context, claim *hold, work func(context
 	if err := claim.err(); err != nil {
 		return "", err
 	}
-	working, cancel := context.WithCancel(claim.ctx)
-	defer cancel()
-	defer context.AfterFunc(ctx, cancel)()
+	working, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(claim.ctx, func() { cancel(context.Cause(claim.ctx)) })()
 	ctx = context.WithoutCancel(ctx)
 
 	value, err := work(working)

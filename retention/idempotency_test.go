@@ -68,6 +68,7 @@ func TestCrashedRunnerIsReplaced(t *testing.T) {
 
 			p.paused.Store(false)
 			w.advance(0)
+			<-ctx.Done()
 			w.is(context.Cause(ctx), retention.ErrLost)
 			return 1, nil
 		}))

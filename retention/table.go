@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	gocql "github.com/apache/cassandra-gocql-driver/v2"
 	"github.com/google/uuid"
@@ -12,6 +13,8 @@ import (
 
 // maxName is the longest name that Cassandra gives a keyspace, and gave a table before 5.0.
 const maxName = 48
+
+const schemaWait = 5 * time.Second
 
 // checkName admits only what is one identifier between double quotes. Names are the only text from
 // callers that goes into CQL; all else is bound.
@@ -38,7 +41,21 @@ func (db *DB) open(ctx context.Context, name, schema string, fill ...string) (ta
 	if err := checkName(name, maxName); err != nil || db.skipCreate {
 		return t, err
 	}
-	return t, t.create(ctx, strings.NewReplacer(fill...).Replace(schema))
+	if err := t.create(ctx, strings.NewReplacer(fill...).Replace(schema)); err != nil {
+		return t, err
+	}
+	db.awaitSchema(ctx)
+	return t, nil
+}
+
+// awaitSchema lets a table that another process has only just created reach every node; the driver
+// waits only for its own changes. A node that is down never agrees, so to give up is no error.
+func (db *DB) awaitSchema(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, schemaWait)
+	defer cancel()
+	if err := db.session.AwaitSchemaAgreement(ctx); err != nil {
+		db.logger.Warn("the nodes do not agree on the schema", "error", err)
+	}
 }
 
 func (t table) create(ctx context.Context, schema string) error {
