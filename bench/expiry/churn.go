@@ -23,6 +23,7 @@ func halfDeleted(l *lab) error {
 			l.write(id, t.insert, cqlInt(id%partitions), bigint(id), l.payload(), cqlInt(0), bigint(l.timestamp(id, skew)))
 			rows++
 			t.census.live++
+			t.written++
 		}
 	}, t)
 	doomed := l.random.Perm(rows)

@@ -79,7 +79,7 @@ func (l *lab) overwrite(c *class) {
 		}
 	}
 	if c.disk = t.worstDisk(steady); l.err == nil {
-		c.written = t.last().writeAmplification()
+		c.written = t.writeAmplification()
 		c.runs, _ = t.runs(steady)
 	}
 	l.exec("DROP TABLE expiry.overwritten")

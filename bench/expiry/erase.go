@@ -41,12 +41,12 @@ func erasureOfExpired(l *lab) error {
 		}
 	}, tables...)
 	for _, t := range tables {
-		t.checkLive()
+		t.compact()
 		l.exec("DROP TABLE expiry.%s", t.name)
 	}
 	if l.err == nil {
 		l.note("Sensors, 3-day TTL: times that a byte is written with no deadline; a day; an hour",
-			describeEach(tables, func(t *table) string { return times(t.last().writeAmplification()) }))
+			describeEach(tables, func(t *table) string { return times(t.writeAmplification()) }))
 	}
 	return l.err
 }

@@ -78,5 +78,6 @@ func (l *lab) timeQueue(dead, permanentEvery int64) (best [2][]time.Duration) {
 	best[1] = l.bestTimes(limit, t.head(), clean.head())
 	l.exec("DROP TABLE expiry.queue")
 	l.exec("DROP TABLE expiry.clean")
+	l.advance(flushAge) // or the flush that these rows made due would fall in the next case
 	return best
 }

@@ -27,6 +27,7 @@ func (t *table) record(sensor, timestamp, ttl int64) {
 	value := types.AppendDouble(nil, 100*l.random.Float64())
 	l.write(sensor, t.insert, cqlInt(sensor), bigint(timestamp/1000), value, cqlInt(ttl), bigint(timestamp))
 	t.census.add(l.now, ttl)
+	t.written++
 }
 
 // recordStep writes every sensor's readings of the step that ended age seconds ago.
@@ -64,7 +65,7 @@ func plainSensors(l *lab) error {
 		return l.err
 	}
 	end := windowed.last()
-	written, tieredWritten := end.writeAmplification(), tiered.last().writeAmplification()
+	written, tieredWritten := windowed.writeAmplification(), tiered.writeAmplification()
 	l.atMost("Disk, days 30 to 90", disk, 1.15)
 	l.add("Expired bytes dropped unread", percent(end.unread()), "over 95%", end.unread() > 0.95)
 	l.atMost("Times that a byte is written", written, 3)
@@ -111,5 +112,5 @@ func (t *table) describeRuns(from int64) string {
 const upkeepFigure = "Times that a byte is written; runs"
 
 func (t *table) describeUpkeep(from int64) string {
-	return times(t.last().writeAmplification()) + "; " + t.describeRuns(from)
+	return times(t.writeAmplification()) + "; " + t.describeRuns(from)
 }

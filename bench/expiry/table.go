@@ -16,6 +16,8 @@ type table struct {
 	census census
 	// history has a sample for each step.
 	history []sample
+	written int64   // rows
+	rowSize float64 // as compact found it
 }
 
 // sample is a table's row of system_ebb.tables at one time, and how many rows were then live.
@@ -25,9 +27,6 @@ type sample struct {
 	flushed, rewritten          int64
 	droppedUnread, cutByRewrite int64
 }
-
-// writeAmplification returns how many times each byte was written to data files, the flush included.
-func (s sample) writeAmplification() float64 { return ratio(s.flushed+s.rewritten, s.flushed) }
 
 // shape is the columns of a table, as CREATE TABLE and INSERT give them.
 type shape struct{ definition, columns string }
@@ -48,6 +47,7 @@ func (l *lab) createTable(name string, s shape, options ...string) *table {
 // put writes key n of a keyValue table. A TTL of zero is none.
 func (t *table) put(n int64, value []byte, ttl, timestamp int64) {
 	t.lab.write(n, t.insert, uuid(n), value, cqlInt(ttl), bigint(timestamp))
+	t.written++
 }
 
 func (t *table) counters() sample {
@@ -94,7 +94,15 @@ func (t *table) compact() float64 {
 	t.lab.exec("ALTER TABLE expiry.%s WITH gc_grace_seconds = 0", t.name)
 	t.lab.exec("COMPACT expiry.%s", t.name)
 	s := t.counters()
-	return ratio(s.disk, s.live)
+	t.rowSize = ratio(s.disk, s.live)
+	return t.rowSize
+}
+
+// writeAmplification returns how many times each byte was written to data files, counting the flush
+// as once. It follows compact: small flushes are larger than their rows, which would flatter it.
+func (t *table) writeAmplification() float64 {
+	s := t.last()
+	return 1 + float64(s.rewritten)/min(float64(s.flushed), float64(t.written)*t.rowSize)
 }
 
 // worstDisk compacts the table, and returns the most that its files have been, since a time,
