@@ -23,9 +23,11 @@ const (
 var errFindings = errors.New("findings")
 
 type commands struct {
-	Serve serveCommand `cmd:"" help:"Run the database server."`
-	Audit auditCommand `cmd:"" help:"Find the rows of a table that will not expire as they should."`
-	Lint  lintCommand  `cmd:"" help:"Check CQL files or a live schema for mistakes with TTLs."`
+	Serve   serveCommand   `cmd:"" help:"Run the database server."`
+	Audit   auditCommand   `cmd:"" help:"Find the rows of a table that will not expire as they should."`
+	Lint    lintCommand    `cmd:"" help:"Check CQL files or a live schema for mistakes with TTLs."`
+	Rewrite rewriteCommand `cmd:"" help:"Change the expiry of the data that a table already holds."`
+	Copy    copyCommand    `cmd:"" help:"Copy a keyspace or a table between servers, with every timestamp and expiry."`
 }
 
 // Run runs the command that args name, until it is done or ctx ends, and returns its exit status.

@@ -43,6 +43,9 @@ type Server struct {
 // TakesNow reports whether a request can carry now_in_seconds, which came with protocol v5.
 func (s Server) TakesNow() bool { return s.major >= 4 }
 
+// Describes reports whether the server runs DESCRIBE.
+func (s Server) Describes() bool { return s.major >= 4 }
+
 // ReportsElements reports whether TTL() and WRITETIME() work on what is not frozen.
 func (s Server) ReportsElements() bool { return s.major >= 5 }
 

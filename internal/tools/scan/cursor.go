@@ -48,6 +48,9 @@ func (c *Cursor) Next(ctx context.Context) (*Page, error) {
 	return nil, nil
 }
 
+// Now returns the server's time at the cursor's latest read, which may have found no row.
+func (c *Cursor) Now() int64 { return c.page.Now }
+
 // read fills the page with the rows that follow c.at.
 func (c *Cursor) read(ctx context.Context) error {
 	s, t := c.scanner, c.scanner.table

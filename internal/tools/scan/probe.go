@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// horizon is the last expiry that Cassandra allows by default, in 2038, and the last time that
+	// Horizon is the last expiry that Cassandra allows by default, in 2038, and the last time that
 	// every version can read at. A marker that is live then counts as permanent.
-	horizon = math.MaxInt32 - 1
+	Horizon = math.MaxInt32 - 1
 
 	keysPerProbe   = 100
 	parallelProbes = 8
@@ -44,7 +44,7 @@ func (t *Table) Ask(ctx context.Context, questions []*Question) error {
 	}
 	groups := map[string][]*Question{}
 	for _, q := range questions {
-		if q.Live = false; q.At > horizon {
+		if q.Live = false; q.At > Horizon {
 			continue
 		}
 		id := types.AppendBigint(nil, q.At)
@@ -97,10 +97,10 @@ type search struct {
 // next returns the time to ask about, or false once the end is known.
 func (s *search) next() (int64, bool) {
 	switch {
-	case s.live >= horizon || s.dead-s.live == 1:
+	case s.live >= Horizon || s.dead-s.live == 1:
 		return 0, false
 	case s.dead == Never:
-		return horizon, true
+		return Horizon, true
 	}
 	// The roundest time between the two, so that the searches of neighbors share their reads.
 	shift := bits.Len64(uint64(s.live^(s.dead-1))) - 1
@@ -127,12 +127,12 @@ func (t *Table) probeMarkers(ctx context.Context, p *Page) error {
 func (t *Table) startSearches(p *Page) (searches []*search) {
 	for i := range p.Rows {
 		row := &p.Rows[i]
-		s := &search{row: row, live: p.Now, dead: Never, question: Question{Key: row.Key, At: horizon}}
+		s := &search{row: row, live: p.Now, dead: Never, question: Question{Key: row.Key, At: Horizon}}
 		switch {
 		case row.Static:
 			continue
 		case len(row.Cells) == 0:
-		case row.Marker.Expiry > horizon:
+		case row.Marker.Expiry > Horizon:
 			row.Marker.Evidence = Covered
 			continue
 		case t.probe != ProbePermanent:

@@ -4,10 +4,13 @@
 package scan
 
 import (
+	"iter"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/ebbdb/ebb/internal/schema"
+	"github.com/ebbdb/ebb/internal/types"
 )
 
 // Never is the expiry of what is permanent. It is later than any other.
@@ -26,6 +29,11 @@ type Cell struct {
 	Timestamp int64
 	// Expiry is in seconds since 1970, or Never.
 	Expiry int64
+}
+
+// InList reports whether the cell is an element of a list, whose place the server chooses at each write.
+func (c *Cell) InList() bool {
+	return c.Column.Type.Kind == types.KindList && c.Column.Type.IsMultiCell()
 }
 
 // Evidence says how a row marker is known.
@@ -85,6 +93,33 @@ func (r *Row) Newest() int64 {
 		}
 	}
 	return newest
+}
+
+// Columns yields the row's cells, column by column.
+func (r *Row) Columns() iter.Seq[[]Cell] {
+	return func(yield func([]Cell) bool) {
+		for cells := r.Cells; len(cells) > 0; {
+			n := 1
+			for n < len(cells) && cells[n].Column == cells[0].Column {
+				n++
+			}
+			if !yield(cells[:n]) {
+				return
+			}
+			cells = cells[n:]
+		}
+	}
+}
+
+// Value returns the value of a column that has one cell, or nil. It may be part of the key.
+func (r *Row) Value(t *schema.Table, name string) []byte {
+	if i := slices.IndexFunc(t.Columns[:len(r.Key)], func(c *schema.Column) bool { return c.Name == name }); i >= 0 {
+		return r.Key[i]
+	}
+	if i := slices.IndexFunc(r.Cells, func(c Cell) bool { return c.Column.Name == name }); i >= 0 {
+		return r.Cells[i].Value
+	}
+	return nil
 }
 
 // Where returns the row's key as the conditions of a WHERE clause.

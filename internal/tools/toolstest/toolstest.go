@@ -5,6 +5,7 @@ package toolstest
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -107,12 +108,12 @@ func (s *Server) Second() int64 {
 	return now.Unix()
 }
 
-// RunAt is Run as if the clocks of server and client showed the given second. Timestamps are 10 apart.
+// RunAt runs writes as if the clocks of server and client showed the given second. Timestamps are 10 apart.
 func (s *Server) RunAt(second int64, statements ...string) {
 	s.t.Helper()
 	for i, statement := range statements {
-		query := s.Session.Query(s.CQL(statement)).WithNowInSeconds(int(second)).WithTimestamp(second*1e6 + 10*int64(i))
-		if err := query.ExecContext(s.t.Context()); err != nil {
+		batch := fmt.Sprintf("BEGIN UNLOGGED BATCH USING TIMESTAMP %d %s APPLY BATCH", second*1e6+10*int64(i), s.CQL(statement))
+		if err := s.Session.Query(batch).WithNowInSeconds(int(second)).ExecContext(s.t.Context()); err != nil {
 			s.t.Fatalf("%s: %v", statement, err)
 		}
 	}
