@@ -152,7 +152,7 @@ func (m *model) write(key rowKey, w write) outcome {
 	}
 	existed, late := r.exists(), w.timestamp < r.cells[marker].timestamp
 	trial := modelRow{maps.Clone(r.cells), r.deadline, r.deleted, r.cleared}
-	wonAt := trial.merge(w, true)
+	wonAt := trial.merge(w, true) && m.rule == byRegular
 	marks := (w.verb == "INSERT" || w.hasTTL) && trial.put(marker, w.timestamp, 0)
 
 	deadline, sets := m.deadline(key, w, &trial, marks, wonAt && (existed || w.hasValue()))

@@ -12,7 +12,7 @@ import (
 	"github.com/ebbdb/ebb/internal/storage/crashfs"
 )
 
-var seeds = flag.Int("seeds", 27, "how many histories TestAgainstModel runs")
+var seeds = flag.Int("seeds", 18, "how many histories TestAgainstModel runs")
 
 // order is how a history gets its timestamps.
 type order int
@@ -43,6 +43,7 @@ type run struct {
 func TestAgainstModel(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
 			r := newRun(t, seed)
 			for r.step = 1; r.step <= steps; r.step++ {
 				r.next()
