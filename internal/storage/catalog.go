@@ -83,7 +83,7 @@ func (t *Table) drop() {
 	defer all.unref()
 	t.install(edit{removed: all.runs, flushed: all.frozen()})
 	t.eraseLog()
-	err := e.options.FS.RemoveAll(t.dir.Path)
+	err := errors.Join(t.unlink(all.runs), e.options.FS.RemoveAll(t.dir.Path))
 	if err = errors.Join(err, disk.SyncDir(e.options.FS, e.path(tablesDirName))); err != nil {
 		e.options.Logger.Error("cannot remove a dropped table's files; the next start will", "table", t.Spec().Name, "error", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"path/filepath"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -81,6 +82,11 @@ func (e *Engine) recover() error {
 	if err := disk.Load(o.FS, e.path(checkpointName), &e.checkpoint); err != nil {
 		return err
 	}
+	// A killed process may have replaced either file without syncing the directory. Nothing may
+	// be removed or acknowledged on their word until they are sure to stay.
+	if err := disk.SyncDir(o.FS, o.Dir); err != nil {
+		return err
+	}
 	if err := e.loadTables(); err != nil {
 		return err
 	}
@@ -117,6 +123,10 @@ func (e *Engine) initialize() error {
 		if names, err := o.FS.List(e.path(name)); err != nil || len(names) > 0 {
 			return cmp.Or(err, fmt.Errorf("%s is not empty, but there is no %s: this is not a whole Ebb data directory", e.path(name), catalogName))
 		}
+	}
+	// Whoever made the directory may not have synced its name. Its parent need not be ours to read.
+	if err := disk.SyncDir(o.FS, o.FS.PathDir(filepath.Clean(o.Dir))); err != nil && !errors.Is(err, fs.ErrPermission) {
+		return err
 	}
 	first := checkpoint{Clock: clock.New(o.Wall, o.TestClock, clock.State{}, o.Logger).State()}
 	if err := disk.Save(o.FS, e.path(checkpointName), &first); err != nil {
