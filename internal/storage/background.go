@@ -101,13 +101,17 @@ func (e *Engine) keepTime() {
 	}
 }
 
-// maintainTables does all the work that is due, a job for each table in turn. A table that
-// another goroutine is working on is left to that one, unless wait is set.
+// maintainTables does all the work that is due, a job for each table in turn. Every round takes in
+// every table, so that one which is always busy starves no other. A table that another goroutine
+// is working on is left to that one, unless wait is set.
 func (e *Engine) maintainTables(wait bool) error {
-	var failures error
-	for tables := e.Tables(); len(tables) > 0; {
-		var busy []*Table
-		for _, t := range tables {
+	var (
+		failed   []*Table
+		failures error
+	)
+	for again := true; again; {
+		again = false
+		for _, t := range without(e.Tables(), failed) {
 			if wait {
 				t.work.Lock()
 			} else if !t.work.TryLock() {
@@ -118,16 +122,13 @@ func (e *Engine) maintainTables(wait bool) error {
 			switch {
 			case errors.Is(err, ErrClosed), errors.Is(err, ErrDropped):
 			case errors.Is(err, errInterrupted):
-				if wait {
-					busy = append(busy, t)
-				}
+				again = again || wait
 			case err != nil:
-				failures = errors.Join(failures, err)
+				failed, failures = append(failed, t), errors.Join(failures, err)
 			case worked:
-				busy = append(busy, t)
+				again = true
 			}
 		}
-		tables = busy
 	}
 	return failures
 }

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"github.com/ebbdb/ebb/internal/row"
+	"github.com/ebbdb/ebb/internal/storage/compaction"
 )
 
 // sweep keeps the promise of erase_within: what died N seconds ago is in no file.
@@ -10,7 +11,7 @@ import (
 // or tombstone for the grace, which is at most N/2, and goes within N/4 more. That leaves N/4 for
 // the work itself.
 func (m maintenance) sweep() (bool, error) {
-	period, now := row.Time(m.spec.EraseWithin/4), m.reclaim.Now
+	period, now := row.Time(max(m.spec.EraseWithin/4, 1)), m.reclaim.Now
 	if m.spec.EraseWithin == 0 || m.sweptAt <= now && now < m.sweptAt+period {
 		return false, nil
 	}
@@ -31,7 +32,18 @@ func (m maintenance) sweep() (bool, error) {
 		return false, err
 	}
 	m.sweptAt = now
-	return true, nil
+	return true, m.makeRoom()
+}
+
+// makeRoom merges runs until there are few enough. A table whose sweeps take their whole period
+// would otherwise never merge, and each sweep would be slower than the last.
+func (m maintenance) makeRoom() error {
+	for len(m.version.Load().runs) > compaction.MaxRuns {
+		if merged, err := m.maintenance().mergeRuns(); !merged || err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // eraseHidden rewrites every run that holds a value which another hides.

@@ -6,7 +6,6 @@ import (
 
 	"github.com/ebbdb/ebb/internal/clock"
 	"github.com/ebbdb/ebb/internal/row"
-	"github.com/ebbdb/ebb/internal/storage/bucket"
 	"github.com/ebbdb/ebb/internal/storage/disk"
 )
 
@@ -148,7 +147,8 @@ func (t *Table) flush() error {
 	if len(v.frozen()) == 0 {
 		return nil
 	}
-	j := job{table: t, inputs: sourcesOf(v.frozen(), nil), summary: bucket.NewSummary(), mostRuns: flushRuns}
+	j := t.newJob(flushRuns)
+	j.inputs = sourcesOf(v.frozen(), nil)
 	for _, m := range v.frozen() {
 		j.summary.Include(m.Summary())
 	}

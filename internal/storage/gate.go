@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -15,7 +16,15 @@ type gate struct {
 	// hidden lists the sources in which it has found something hidden.
 	hidden []*source
 
+	rows []gateRow // one for each source
 	walk merge
+}
+
+// gateRow is the row that a source was last asked for. Each dead cell of a row comes to the gate,
+// and a large collection must not be decoded for each.
+type gateRow struct {
+	key row.Key
+	row.Merger
 }
 
 // outside returns the sources in which the cells of some runs might hide a value: all the others.
@@ -29,7 +38,19 @@ func (t *Table) outside(v *version, runs ...*run) []source {
 func newGate(sources []source) *gate {
 	g := new(gate)
 	g.open(slices.DeleteFunc(sources, func(s source) bool { return !s.HasValues() }), everything())
+	g.rows = make([]gateRow, len(g.sources))
 	return g
+}
+
+// versionIn returns source i's version of a row, or nothing.
+func (g *gate) versionIn(i int, key row.Key) []row.Cell {
+	r := &g.rows[i]
+	if !bytes.Equal(r.key, key) {
+		r.key = append(r.key[:0], key...)
+		r.Reset()
+		g.add(&r.Merger, i, key)
+	}
+	return r.Cells
 }
 
 func (g *gate) hides(key row.Key, c *row.Cell) bool {
@@ -42,7 +63,7 @@ func (g *gate) hides(key row.Key, c *row.Cell) bool {
 		if key.IsDeletions() {
 			hides = g.coversValue(i, key, c)
 		} else {
-			hides = c.HidesValueIn(g.get(i, key))
+			hides = c.HidesValueIn(g.versionIn(i, key))
 		}
 		if hides {
 			if !slices.Contains(g.hidden, s) {

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/ebbdb/ebb/internal/row"
@@ -17,6 +18,8 @@ type upkeep struct {
 	// A held run was last found to hide values in these. It stays until one of them changes.
 	hiddenRuns      []*run
 	hiddenMemtables []*memtable.Memtable
+	// loose is set if less of it may be needed than when it was written. It is rewritten once rested.
+	loose bool
 
 	// hiddenShare is what the last sample found, and unsampled the bytes that may be hidden besides.
 	hiddenShare, unsampled float64
@@ -72,7 +75,7 @@ func (m maintenance) dropDead() (bool, error) {
 	for _, r := range slices.SortedStableFunc(slices.Values(m.runs), func(a, b *run) int {
 		return cmp.Compare(a.summary.OldestValue, b.summary.OldestValue)
 	}) {
-		if r.summary.PurgeTime(m.reclaim) > m.reclaim.Now || r.stillHeld(v) {
+		if r.summary.PurgeTime(m.reclaim) > m.reclaim.Now || r.stillHeld(v, m.reclaim.Now) {
 			continue
 		}
 		for _, other := range m.outside(v, r) {
@@ -82,6 +85,7 @@ func (m maintenance) dropDead() (bool, error) {
 			}
 			if hides && r.upkeep.held() && !r.rested(m.reclaim.Now) {
 				r.upkeep.hold([]*source{&other}) // not worth rewriting again so soon
+				r.upkeep.loose = true
 				return true, nil
 			}
 			if hides {
@@ -106,15 +110,18 @@ func (u *upkeep) hold(hidden []*source) {
 	}
 }
 
-func (r *run) stillHeld(v *version) bool {
+func (r *run) stillHeld(v *version, now row.Time) bool {
 	u := &r.upkeep
+	if u.loose && r.rested(now) {
+		return false
+	}
 	return u.held() && len(without(u.hiddenRuns, v.runs))+len(without(u.hiddenMemtables, v.memtables)) == 0
 }
 
-// cutOverdue rewrites a run whose expired values, or dropped columns, cannot wait for the rest.
+// cutOverdue rewrites a run whose first bucket, or dropped columns, cannot wait for the rest.
 func (m maintenance) cutOverdue() (bool, error) {
 	for _, r := range m.runs {
-		if r.summary.Overdue(m.reclaim.Now) || r.droppedColumns < len(m.spec.Dropped) {
+		if r.summary.Overdue(m.reclaim) || r.droppedColumns < len(m.spec.Dropped) {
 			return true, m.rewrite([]*run{r}, rewriteOptions{mostRuns: compaction.Room(len(m.runs)), reclaims: true})
 		}
 	}
@@ -146,13 +153,11 @@ type rewriteOptions struct {
 
 // rewrite replaces runs with what must be kept of them. It is called with the work lock.
 func (t *Table) rewrite(inputs []*run, options rewriteOptions) error {
+	j := t.newJob(options.mostRuns)
 	v := t.acquire()
 	defer v.unref()
 	countArrivals(v.runs)
-	j := job{
-		table: t, inputs: sourcesOf(nil, inputs), summary: bucket.NewSummary(),
-		mostRuns: options.mostRuns, gate: newGate(t.outside(v, inputs...)),
-	}
+	j.inputs, j.gate = sourcesOf(nil, inputs), newGate(t.outside(v, inputs...))
 	defer j.gate.close()
 	for _, r := range inputs {
 		j.summary.Include(&r.summary)
@@ -196,13 +201,18 @@ func (e *Engine) Compact(tables ...*Table) error {
 	return nil
 }
 
+// compact interrupts any other job. If it is interrupted itself it waits its turn, and starts again.
 func (t *Table) compact() error {
-	defer t.interrupt()()
-	if err := t.usable(); err != nil {
-		return err
+	unlock := t.interrupt()
+	for {
+		err := t.usable()
+		if runs := t.version.Load().runs; err == nil && len(runs) > 0 {
+			err = t.rewrite(runs, rewriteOptions{mostRuns: compaction.MaxRuns * 3 / 4})
+		}
+		unlock()
+		if !errors.Is(err, errInterrupted) {
+			return err
+		}
+		t.work.Lock()
 	}
-	if runs := t.version.Load().runs; len(runs) > 0 {
-		return t.rewrite(runs, rewriteOptions{mostRuns: compaction.MaxRuns * 3 / 4})
-	}
-	return nil
 }

@@ -36,11 +36,19 @@ type job struct {
 // everything is the view of a job. What is in a memtable counts, visible yet or not.
 func everything() view { return view{snapshot: math.MaxUint64, bulk: true} }
 
+// newJob fixes the time by which a job reclaims. That comes before its gate looks at the table,
+// so that the gate sees every write that arrived within the grace of what is purged.
+func (t *Table) newJob(mostRuns int) *job {
+	spec := t.spec.Load()
+	return &job{
+		table: t, summary: bucket.NewSummary(), mostRuns: mostRuns,
+		spec: spec, reclaim: spec.reclaim(t.engine.clock.ReclaimTime()),
+	}
+}
+
 // run returns the new runs, synced but not yet in the manifest.
 func (j *job) run() ([]*run, error) {
 	t := j.table
-	j.spec = t.spec.Load()
-	j.reclaim = j.spec.reclaim(t.engine.clock.ReclaimTime())
 	out := newOutput(t, j.spec, j.reclaim.Now, j.summary.Shares, j.mostRuns)
 	j.hiders.open(t, j.hiding, everything())
 	defer j.hiders.close()
