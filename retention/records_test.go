@@ -50,7 +50,8 @@ func TestReadsSpanAChangeOfTier(t *testing.T) {
 		w.equal("all", must(values(all)), "[0 1 2 3 4]")
 		w.equal("a range", must(values(tiers.Read(ctx, "acme", "logins", start.Add(day), start.Add(3*day)))), "[1 2]")
 		w.equal("another tenant", must(values(tiers.Read(ctx, "zeta", "logins", start, w.time()))), "[]")
-		for record := range all {
+		for record, err := range all {
+			w.ok(err)
 			w.equal("the first time", record.At.UnixMilli(), start.UnixMilli())
 			break
 		}

@@ -134,7 +134,8 @@ func (w *world) advanceToNext(width time.Duration) {
 
 // awaitTimers returns once a process has n timers set, which shows that its goroutines are waiting.
 func (w *world) awaitTimers(p *process, n int) {
-	for ; p.timers() < n; <-w.armed {
+	for p.timers() < n {
+		<-w.armed
 	}
 }
 
