@@ -36,18 +36,26 @@ func Compare(a, b Bucket) int {
 	return cmp.Or(cmp.Compare(a.Class, b.Class), cmp.Compare(a.End, b.End))
 }
 
+// Due returns when all that is in the bucket must leave it: values once they have expired, and the
+// dead once their grace is over.
+func (b Bucket) Due(r row.Reclaim) row.Time {
+	switch b.Class {
+	case Expiring:
+		return b.End
+	case Dead:
+		return b.End + r.Grace
+	default:
+		return row.Never
+	}
+}
+
 // MinWidth is the narrowest bucket, in seconds.
 const MinWidth = 32
 
-// Widths are powers of two, so that the buckets of different lifetimes nest. A TTL spans 16 to 32
-// buckets. Grace spans half as many: the dead are small, and are seldom read.
-const (
-	ttlShift   = 5
-	graceShift = 4
-)
-
-func bucketEnd(t, lifetime row.Time, shift int) row.Time {
-	width := max(row.Time(1)<<bits.Len64(uint64(lifetime))>>shift, MinWidth)
+// bucketEnd rounds t up to a width of which a lifetime, be it a TTL or grace, spans 16 to 32.
+// Widths are powers of two, so that the buckets of different lifetimes nest.
+func bucketEnd(t, lifetime row.Time) row.Time {
+	width := max(row.Time(1)<<bits.Len64(uint64(lifetime))/32, MinWidth)
 	return (t + width - 1) &^ (width - 1)
 }
 
@@ -82,7 +90,7 @@ func (s *Scheme) Assign(dst []Bucket, cells []row.Cell) []Bucket {
 		case s.Reclaim.PastGrace(c):
 			dst = append(dst, Bucket{Class: Held})
 		default:
-			dst = append(dst, Bucket{Dead, bucketEnd(s.Reclaim.GraceStart(c), s.Reclaim.Grace, graceShift)})
+			dst = append(dst, Bucket{Dead, bucketEnd(s.Reclaim.GraceStart(c), s.Reclaim.Grace)})
 		}
 	}
 	return dst
@@ -91,7 +99,7 @@ func (s *Scheme) Assign(dst []Bucket, cells []row.Cell) []Bucket {
 func (s *Scheme) ofValue(c *row.Cell) Bucket {
 	switch {
 	case !c.Permanent():
-		return Bucket{Expiring, bucketEnd(c.Expiry, row.Time(c.TTL), ttlShift)}
+		return Bucket{Expiring, bucketEnd(c.Expiry, row.Time(c.TTL))}
 	case s.Window == 0:
 		return Bucket{Class: Permanent}
 	}

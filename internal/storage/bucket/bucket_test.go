@@ -40,7 +40,7 @@ func TestAssign(t *testing.T) {
 	backfill, cleared := expiring(now+1, 30*day), tombstone(now+1)
 	backfill.Timestamp = stamp(now - 400*day)
 	cleared.Timestamp--
-	month, minute, dead := Bucket{Expiring, now + 20<<17}, Bucket{Expiring, now + 64}, Bucket{Dead, now + 1<<16}
+	month, minute, dead := Bucket{Expiring, now + 20<<17}, Bucket{Expiring, now + 64}, Bucket{Dead, now + 1<<15}
 	for _, c := range []struct {
 		name  string
 		cells []row.Cell
@@ -103,10 +103,18 @@ func TestSummaryOfPartsIsThatOfTheWhole(t *testing.T) {
 	}
 }
 
-func TestOverdueOnceTheFirstBucketEnds(t *testing.T) {
-	s, dead := summarize(expiring(now, 60), expiring(now, day)), summarize(tombstone(now))
-	if s.Overdue(now+63) || !s.Overdue(now+64) || dead.Overdue(now+100*day) {
-		t.Errorf("overdue before the end: %v; at it: %v; with no value: %v", s.Overdue(now+63), s.Overdue(now+64), dead.Overdue(now+100*day))
+func TestOverdueOnceTheFirstBucketIsDue(t *testing.T) {
+	for due, s := range map[row.Time]Summary{
+		now + 64:     summarize(expiring(now, 60), expiring(now, day)),
+		now + 10*day: summarize(tombstone(now), tombstone(now+day)),
+	} {
+		before, at := s.Overdue(row.Reclaim{Now: due - 1, Grace: 10 * day}), s.Overdue(row.Reclaim{Now: due, Grace: 10 * day})
+		if before || !at {
+			t.Errorf("%v: overdue a second early: %v; on time: %v", s.First(), before, at)
+		}
+	}
+	if s := summarize(permanent(now)); s.Overdue(row.Reclaim{Now: now + 1000*day}) {
+		t.Error("a permanent value is overdue")
 	}
 }
 

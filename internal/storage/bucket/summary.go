@@ -134,9 +134,9 @@ func (s *Summary) PurgeTime(r row.Reclaim) row.Time {
 	return r.PurgeTime(s.LiveUntil, s.LastWrite)
 }
 
-// Overdue reports whether a bucket of values has ended, so that they must leave the disk.
-func (s *Summary) Overdue(now row.Time) bool {
-	return s.FirstExpiry <= now && s.First().Class == Expiring && s.First().End <= now
+// Overdue reports whether the first bucket is due, so that its cells must not wait for the rest.
+func (s *Summary) Overdue(r row.Reclaim) bool {
+	return s.First().Due(r) <= r.Now && (s.First().Class == Dead || s.FirstExpiry <= r.Now)
 }
 
 // Filter tells a cursor which rows it may skip. It need not skip them all.

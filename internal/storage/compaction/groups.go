@@ -23,16 +23,12 @@ func (g group) with(other group) group {
 // cost estimates, in bytes written, what it will cost that the buckets share a run.
 func (g group) cost(r row.Reclaim) float64 {
 	bytes, span := float64(g.bytes), float64(g.last-g.first)
-	switch g.class {
-	case bucket.Expiring:
-		// It is split when its first bucket ends, and so is each part, at ever longer intervals.
-		return bytes * math.Log2(1+span/float64(max(g.first-r.Now, 0)+bucket.MinWidth))
-	case bucket.Dead:
-		// It is never split, but stays until its last bucket's grace is over.
-		return bytes * span / float64(r.Grace+bucket.MinWidth)
-	default:
-		return bytes * span / (span + 1) // nothing is ever due: only size counts
+	due := bucket.Bucket{Class: g.class, End: g.first}.Due(r)
+	if due == row.Never {
+		return bytes * span / (span + 1) // only size counts
 	}
+	// It is split when its first bucket is due, and so is each part, at ever longer intervals.
+	return bytes * math.Log2(1+span/float64(max(due-r.Now, 0)+bucket.MinWidth))
 }
 
 // Groups sends each bucket to one of the runs that a flush or a compaction writes.
@@ -49,7 +45,7 @@ const mostOfOtherClasses = 6
 func NewGroups(shares []bucket.Share, limit int, r row.Reclaim) *Groups {
 	var byClass [bucket.Classes][]group
 	for _, s := range shares {
-		if s.Class != bucket.Expiring || s.End > r.Now { // the rest will be stubs
+		if s.Due(r) > r.Now { // the rest will change class, or go
 			byClass[s.Class] = append(byClass[s.Class], group{s.Class, s.End, s.End, s.Bytes})
 		}
 	}

@@ -92,7 +92,7 @@ func (m *model) maintain() {
 	r := m.scheme.Reclaim
 	for {
 		m.runs = slices.DeleteFunc(m.runs, func(run modelRun) bool { return run.PurgeTime(r) <= r.Now })
-		if i := slices.IndexFunc(m.runs, func(run modelRun) bool { return run.Overdue(r.Now) }); i >= 0 {
+		if i := slices.IndexFunc(m.runs, func(run modelRun) bool { return run.Overdue(r) }); i >= 0 {
 			m.rewrite(Merge{i}, Room(len(m.runs)))
 			continue
 		}
