@@ -5,7 +5,6 @@ package cqltest
 import (
 	"errors"
 	"net"
-	"testing"
 
 	"github.com/ebbdb/ebb"
 )
@@ -27,19 +26,4 @@ func Start(testClock, likeCassandra bool) (address string, stop func() error, er
 	served := make(chan error, 1)
 	go func() { served <- db.Serve(listener) }()
 	return listener.Addr().String(), func() error { return errors.Join(db.Close(), <-served) }, nil
-}
-
-// Serve is Start for the length of a test.
-func Serve(t testing.TB, testClock, likeCassandra bool) (address string) {
-	t.Helper()
-	address, stop, err := Start(testClock, likeCassandra)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := stop(); err != nil {
-			t.Error(err)
-		}
-	})
-	return address
 }

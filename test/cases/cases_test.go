@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ebbdb/ebb/internal/cqltest"
+	"github.com/ebbdb/ebb/ebbtest"
 	"github.com/ebbdb/ebb/internal/cqltest/script"
 )
 
@@ -56,7 +56,14 @@ func TestCases(t *testing.T) {
 }
 
 func (m mode) run(t *testing.T, file string, c script.Case) {
-	session, err := script.Open(cqltest.Serve(t, m.options.ServerTime, m.likeCassandra), m.options)
+	var options []ebbtest.Option
+	if !m.options.ServerTime {
+		options = append(options, ebbtest.RealClock())
+	}
+	if m.likeCassandra {
+		options = append(options, ebbtest.LikeCassandra())
+	}
+	session, err := script.Open(ebbtest.Start(t, options...).Addr(), m.options)
 	if err != nil {
 		t.Fatal(err)
 	}

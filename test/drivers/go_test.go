@@ -13,11 +13,11 @@ import (
 	"github.com/apache/cassandra-gocql-driver/v2/lz4"
 	"github.com/apache/cassandra-gocql-driver/v2/snappy"
 
-	"github.com/ebbdb/ebb/internal/cqltest"
+	"github.com/ebbdb/ebb/ebbtest"
 	"github.com/ebbdb/ebb/internal/cqltest/script"
 )
 
-func TestGo(t *testing.T) { testGo(t, cqltest.Serve(t, false, false)) }
+func TestGo(t *testing.T) { testGo(t, ebbtest.Start(t, ebbtest.RealClock()).Addr()) }
 
 func testGo(t *testing.T, address string) {
 	for name, configure := range map[string]func(*gocql.ClusterConfig){

@@ -10,13 +10,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ebbdb/ebb/ebbtest"
 	"github.com/ebbdb/ebb/internal/cqltest"
 	"github.com/ebbdb/ebb/internal/cqltest/script"
 )
 
 // onBoth runs a test against Ebb, and against Cassandra to show that it asks for the right things.
 func onBoth(t *testing.T, test func(t *testing.T, port string)) {
-	for name, address := range map[string]string{"ebb": cqltest.Serve(t, false, false), "cassandra": cqltest.Cassandra()} {
+	for name, address := range map[string]string{"ebb": ebbtest.Start(t, ebbtest.RealClock()).Addr(), "cassandra": cqltest.Cassandra()} {
 		_, port, _ := net.SplitHostPort(address)
 		t.Run(name, func(t *testing.T) { test(t, port) })
 	}

@@ -13,8 +13,8 @@ import (
 
 	gocql "github.com/apache/cassandra-gocql-driver/v2"
 
+	"github.com/ebbdb/ebb/ebbtest"
 	"github.com/ebbdb/ebb/internal/cqlerr"
-	"github.com/ebbdb/ebb/internal/cqltest"
 	"github.com/ebbdb/ebb/internal/wire"
 	"github.com/ebbdb/ebb/internal/wire/client"
 )
@@ -79,7 +79,7 @@ func testTombstoneThresholds(t *testing.T, address, keyspace string) {
 
 func TestByDefaultTombstonesDoNotMatter(t *testing.T) {
 	t.Parallel()
-	address := cqltest.Serve(t, false, false)
+	address := ebbtest.Start(t, ebbtest.RealClock()).Addr()
 	fillWithTombstones(t, address, "ks")
 	conn := dial(t, address, 5)
 	for _, count := range thresholdCounts {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/ebbdb/ebb/ebbtest"
 	"github.com/ebbdb/ebb/internal/cqltest"
 	"github.com/ebbdb/ebb/internal/cqltest/diff"
 )
@@ -28,9 +29,11 @@ func runScripts(t *testing.T, address, timeMode string) {
 
 func TestScriptsHoldCassandrasAnswers(t *testing.T) { runScripts(t, cqltest.Cassandra(), "request") }
 
-func TestScriptsInRequestTime(t *testing.T) { runScripts(t, cqltest.Serve(t, false, false), "request") }
+func TestScriptsInRequestTime(t *testing.T) {
+	runScripts(t, ebbtest.Start(t, ebbtest.RealClock()).Addr(), "request")
+}
 
-func TestScriptsInServerTime(t *testing.T) { runScripts(t, cqltest.Serve(t, true, false), "server") }
+func TestScriptsInServerTime(t *testing.T) { runScripts(t, ebbtest.Start(t).Addr(), "server") }
 
 func TestGeneratedStatements(t *testing.T) {
 	const statements = 10 * diff.CaseSize

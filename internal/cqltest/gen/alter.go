@@ -37,7 +37,7 @@ func (g *generator) changeSchema(t *table) {
 }
 
 func (g *generator) addColumn(t *table, c *column) {
-	if strings.HasPrefix(strings.ToLower(strings.Trim(c.name, `"`)), "s") {
+	if c.static {
 		t.static = append(t.static, c)
 	} else {
 		t.regular = append(t.regular, c)

@@ -97,6 +97,9 @@ func (g *generator) strayLiteral(want *types.Type) string {
 	if holds(want, types.KindTuple) {
 		return pick(g, "null", "[]", "{}", "{nope: 1}", "(null, null, null, null)")
 	}
+	if holds(want, types.KindDate) && (literal == "1" || literal == "300" || strings.ContainsAny(literal, "[{('")) {
+		return "1.5" // as a date, a small number is millions of years ago: see timeConstants
+	}
 	neverEmpty := slices.Contains([]*types.Type{types.Tinyint, types.Smallint, types.Date, types.Time, types.Duration}, want)
 	if strings.Contains(literal, "'") && holds(want, types.KindInet) || literal == "0x" && (neverEmpty || !want.IsNative()) {
 		return "1"

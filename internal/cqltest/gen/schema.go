@@ -35,10 +35,10 @@ type table struct {
 }
 
 type column struct {
-	name                              string // as a statement spells it
-	typ                               *types.Type
-	usual                             []value
-	partition, clustering, descending bool
+	name                                      string // as a statement spells it
+	typ                                       *types.Type
+	usual                                     []value
+	partition, clustering, descending, static bool
 }
 
 // opaque reports whether the column may only be compared and selected whole.
@@ -126,7 +126,7 @@ func (g *generator) newColumn(prefix string, t *types.Type) *column {
 	if g.chance(8) {
 		name = `"` + strings.ToUpper(name) + pick(g, "", " x") + `"`
 	}
-	c := &column{name: name, typ: t, partition: prefix == "p", clustering: prefix == "c"}
+	c := &column{name: name, typ: t, partition: prefix == "p", clustering: prefix == "c", static: prefix == "s"}
 	g.chooseUsual(c)
 	return c
 }
@@ -210,7 +210,7 @@ func (g *generator) createTable(t *table) {
 }
 
 func (t *table) definition(c *column) string {
-	if slices.Contains(t.static, c) {
+	if c.static {
 		return c.name + " " + spell(c.typ) + " STATIC"
 	}
 	return c.name + " " + spell(c.typ)

@@ -71,10 +71,7 @@ func (g *generator) query(t *table) {
 	default:
 		selection = commas(repeat(g.between(1, 4), func() string { return g.aliased(g.selector(t, pick(g, 0, 1, 1, 2))) })) + t.everyColumn()
 	}
-	if strings.Contains(selection, ": ") {
-		// Excluded: a map's or user type's literal beside static columns only. Cassandra misjudges what it selects.
-		selection += ", " + t.regular[0].name
-	}
+	selection = t.widened(selection)
 	where := g.where(t, s.relations)
 	limitable := t.limitable(where)
 	if !limitable && strings.HasPrefix(selection, "DISTINCT") {
@@ -98,6 +95,21 @@ func (g *generator) query(t *table) {
 		text += " ALLOW FILTERING"
 	}
 	g.addQuery(t, text, limitable)
+}
+
+// widened adds columns to a selection that Cassandra would get wrong without them.
+func (t *table) widened(selection string) string {
+	if strings.Contains(selection, ": ") {
+		// Excluded: a map's or user type's literal beside static columns only. Cassandra misjudges what it selects.
+		selection += ", " + t.regular[0].name
+	}
+	for _, c := range t.data() {
+		// Excluded: two parts of a collection without the whole. Where they overlap, Cassandra reads only one.
+		if strings.Count(selection, c.name+"[") > 1 {
+			selection += ", " + c.name
+		}
+	}
+	return selection
 }
 
 // limitable reports whether a query with the WHERE clause may have limits and small pages.

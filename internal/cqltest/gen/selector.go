@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -84,6 +85,9 @@ func (g *generator) composite(t *table, e expression) expression {
 	if e.typ.IsMultiCell() || other.typ.IsMultiCell() {
 		n = 3 // a collection holds only what is frozen
 	}
+	if slices.ContainsFunc(t.clustering, func(c *column) bool { return c.descending && c.name == e.text }) && n > 0 {
+		n = 3 // Excluded: a set or map of a descending column, which Cassandra sorts backwards.
+	}
 	switch n {
 	case 0:
 		return g.hinted(types.List(e.typ.Freeze()), "["+e.text+", "+pick(g, e.text, g.term(e.typ))+"]")
@@ -97,8 +101,14 @@ func (g *generator) composite(t *table, e expression) expression {
 
 // hinted mostly gives an expression its type, which Cassandra can seldom infer in a selector.
 func (g *generator) hinted(t *types.Type, text string) expression {
-	return expression{g.maybe(90, "("+spell(t)+") ") + text, t}
+	if g.chance(10) && !holds(t, types.KindBlob) { // Excluded: a bare blob, which Cassandra takes for a tinyint.
+		return expression{text, t}
+	}
+	return expression{"(" + spell(t) + ") " + text, t}
 }
+
+// Excluded: the bytes of a computed NaN, whose sign is up to the processor.
+var mayMakeNaN = regexp.MustCompile(`(log|log10|exp|sum|avg|abs|-)\(| [-+*/%] `)
 
 // apply returns a function or an operation on e: one that suits its type, but for a slip.
 //
@@ -110,11 +120,11 @@ func (g *generator) apply(t *table, e expression) expression {
 	switch typ := e.typ; {
 	case g.chance(12):
 		return call(pick(g, "to_json", "toJson"), types.Text, e.text)
-	case g.chance(4):
+	case g.chance(4) && !mayMakeNaN.MatchString(e.text):
 		return g.mask(e)
 	case typ.IsNative() && typ != types.Blob && typ != types.Duration && g.chance(25):
 		return g.cast(t, e)
-	case typ.IsNative() && typ != types.Blob && g.chance(12):
+	case typ.IsNative() && typ != types.Blob && g.chance(12) && !mayMakeNaN.MatchString(e.text):
 		return call(asBlob(g, typ), types.Blob, e.text)
 	case typ.IsNumber():
 		return g.arithmetic(t, e)

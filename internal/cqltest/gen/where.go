@@ -3,6 +3,7 @@ package gen
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ebbdb/ebb/internal/types"
 )
@@ -143,6 +144,9 @@ func (g *generator) tokenRange(t *table) []string {
 func (g *generator) filter(c *column) []string {
 	t := c.typ
 	switch {
+	case t.IsCollection() && t.IsMultiCell() && c.static:
+		// Excluded: a filter on the elements of a static collection. Cassandra matches dead ones too.
+		return nil
 	case t.IsCollection() && !c.opaque() && (!t.Frozen || g.chance(50)):
 		return []string{g.containment(c, pick(g, "KEYS", "VALUES", "ENTRIES"))}
 	case g.chance(45):
@@ -178,7 +182,7 @@ func (g *generator) indexed(ix index) []string {
 // strayRelation returns a relation picked with no regard to the column.
 func (g *generator) strayRelation(t *table) string {
 	c := pick(g, t.columns()...)
-	if c.opaque() {
+	if c.opaque() || c.static && c.typ.IsMultiCell() {
 		return g.equal(c)
 	}
 	switch g.rand.IntN(8) {
@@ -196,6 +200,10 @@ func (g *generator) strayRelation(t *table) string {
 	return g.filter(c)[0]
 }
 
+func mentions(text string, columns []*column) bool {
+	return slices.ContainsFunc(columns, func(c *column) bool { return strings.Contains(text, c.name) })
+}
+
 // where joins relations. By a slip it loses one or gains one.
 func (g *generator) where(t *table, relations []string) string {
 	relations = slices.Clone(relations)
@@ -205,6 +213,12 @@ func (g *generator) where(t *table, relations []string) string {
 	}
 	if g.slip(25) {
 		relations = append(relations, g.strayRelation(t))
+	}
+	// Excluded: the older kind of index on a static column beside a clustering restriction. Cassandra finds nothing.
+	for _, ix := range t.indexes {
+		if !ix.sai && ix.column.static && strings.Contains(commas(relations), ix.column.name) {
+			relations = slices.DeleteFunc(relations, func(relation string) bool { return mentions(relation, t.clustering) })
+		}
 	}
 	if g.chance(15) {
 		relations = shuffled(g, relations)

@@ -215,8 +215,17 @@ func (e *Expression) equals(t *types.Type, value []byte) bool {
 	return t.Compare(e.analyzer.Apply(value), e.Value) == 0
 }
 
+// unindexed reports whether the expression's index passes over a value. A storage-attached one takes
+// an empty int, or the like, for null.
+func (e *Expression) unindexed(t *types.Type, value []byte) bool {
+	return len(value) == 0 && e.Index != nil && e.Index.IsSAI() && t.EmptyIsMeaningless()
+}
+
 func (e *Expression) matchCells(buf []byte, cells []row.Cell) bool {
 	t := e.Column.Type
+	if e.asksForKey() && e.unindexed(t.PathType(), e.Value) || !e.asksForKey() && e.Key == nil && e.unindexed(t.Elem, e.Value) {
+		return false
+	}
 	if e.path != nil {
 		cell := layout.Find(cells, e.path)
 		return cell != nil && (e.Key == nil || e.equals(t.Elem, layout.ElementValue(t, cell)))
@@ -231,7 +240,7 @@ func (e *Expression) matchCells(buf []byte, cells []row.Cell) bool {
 }
 
 func (e *Expression) matchValue(value []byte) bool {
-	if value == nil {
+	if value == nil || e.unindexed(e.Column.Type, value) {
 		return false
 	}
 	switch t := e.Column.Type; e.Operator {
