@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/term"
+
+	"github.com/ebbdb/ebb/internal/tools/human"
 )
 
 // console is what a subcommand's Run is given besides its flags. Results go to stdout; questions,
@@ -28,10 +30,15 @@ func isTerminal(stream io.Writer) bool {
 }
 
 func (con *console) printJSON(result any) error {
-	encoder := json.NewEncoder(con.stdout)
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(result)
+	if err := encoder.Encode(result); err != nil {
+		return err
+	}
+	_, err := io.WriteString(con.stdout, human.SafeJSON(encoded.String()))
+	return err
 }
 
 // yesFlag belongs to each command that destroys data.

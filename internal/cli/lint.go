@@ -73,7 +73,7 @@ func (c *lintCommand) Run(con *console) error {
 		if err != nil {
 			return err
 		}
-		sources = append(sources, source)
+		sources, options.For = append(sources, source), cmp.Or(c.For, source.From)
 	}
 	if options.For = cmp.Or(options.For, lint.Cassandra); options.For == lint.Ebb && c.RepairEvery != 0 {
 		return errors.New("--repair-every is for Cassandra, as Ebb has no repair: give --for cassandra")
@@ -95,16 +95,13 @@ func (c *lintCommand) Run(con *console) error {
 	return con.printReport(report, c.JSON, len(report.Findings))
 }
 
-// readServer returns the live schema. It sets the time to the server's, and the target if none was given.
+// readServer returns the live schema. It sets the time of the options to the server's.
 func (c *lintCommand) readServer(con *console, options *lint.Options) (lint.Source, error) {
 	server, err := c.Login.connect(con, cmp.Or(c.Host, "127.0.0.1:9042"), "")
 	if err != nil {
 		return lint.Source{}, err
 	}
 	defer server.Close()
-	if server.Server.Ebb {
-		options.For = cmp.Or(options.For, lint.Ebb)
-	}
 	if options.Now, err = server.Now(con.ctx); err != nil {
 		return lint.Source{}, err
 	}

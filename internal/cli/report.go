@@ -1,24 +1,16 @@
 package cli
 
-import (
-	"io"
-	"strings"
-
-	"github.com/ebbdb/ebb/internal/tools/human"
-)
+import "io"
 
 // printReport prints the report of a command that looks for faults, and returns errFindings if it has any.
-func (con *console) printReport(report interface{ Text() string }, asJSON bool, findings int) error {
-	text := report.Text()
+func (con *console) printReport(report interface{ Text() string }, asJSON bool, findings int) (err error) {
 	if asJSON {
-		var encoded strings.Builder
-		if err := (&console{stdout: &encoded}).printJSON(report); err != nil {
-			return err
-		}
-		text = human.SafeJSON(encoded.String())
+		err = con.printJSON(report)
+	} else {
+		_, err = io.WriteString(con.stdout, report.Text())
 	}
-	if _, err := io.WriteString(con.stdout, text); err != nil || findings == 0 {
-		return err
+	if err == nil && findings > 0 {
+		return errFindings
 	}
-	return errFindings
+	return err
 }

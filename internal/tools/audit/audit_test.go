@@ -68,7 +68,7 @@ func TestEveryKindOfFault(t *testing.T) {
 		`INSERT INTO t (k) VALUES ('bare')`,
 		`INSERT INTO t (k, a) VALUES ('long', 1) USING TTL 500000`)
 	for unit, timestamp := range map[string]int64{"s": now, "ms": now * 1e3, "ns": now * 1e9, "2100": 4102444800e6, "version": -7} {
-		run(now, fmt.Sprintf(`INSERT INTO t (k, a) VALUES ('%s', 1) USING TIMESTAMP %d`, unit, timestamp))
+		s.Run(fmt.Sprintf(`INSERT INTO ks."Sessions" (k, a) VALUES ('%s', 1) USING TIMESTAMP %d`, unit, timestamp))
 	}
 
 	report := audit(t, s.Open("Sessions", scan.ProbeExact), Options{})
@@ -81,18 +81,17 @@ func TestEveryKindOfFault(t *testing.T) {
 		ExpiresApart:   "3: a 2, tags 1",
 		KeyOnly:        "2",
 		BeyondDefault:  long,
-		WrongTimestamp: "5: in the future 1, milliseconds 1, nanoseconds 1, not a time 1, seconds 1",
+		WrongTimestamp: "5: in milliseconds 1, in nanoseconds 1, in seconds 1, in the future 1, not a time 1",
 	})
 	want := []string{"5 minutes to 15 minutes: 2", "1 hour to 3 hours: 1", "12 hours to 1 day: 8", "3 days to 7 days: 1", "for ever: 3"}
 	if !slices.Equal(life(report), want) || report.Rows != 15 || report.InferredMarkers != 0 || report.Sample != nil {
 		t.Errorf("want 15 rows and %q, got\n%s", want, report.Text())
 	}
-	for _, line := range []string{`k = 'pinned'  -- "B" has no TTL`, `k = 'husk'  -- it expires never`, `"Sessions"' --ttl 1d --permanent`} {
+	for _, line := range []string{`k = 'pinned'  -- "B" has no TTL`, `k = 'husk'  -- it never expires`, `"Sessions"' --ttl 1d --permanent`} {
 		if !strings.Contains(report.Text(), line) {
 			t.Errorf("no %q in\n%s", line, report.Text())
 		}
 	}
-	t.Log("\n" + report.Text())
 }
 
 func TestSoundTables(t *testing.T) {
@@ -153,8 +152,7 @@ func TestStoredTextCannotDriveTheTerminal(t *testing.T) {
 	}
 }
 
-// The table has 1,000 partitions of 1 to 7 rows, and the widest ones never expire. A count of the first
-// rows in token order, or one that took rows to be independent, would be sure of a wrong answer.
+// The table has 1,000 partitions of 1 to 7 rows, and the widest ones never expire.
 func TestSample(t *testing.T) {
 	s := toolstest.Start(t, "CREATE TABLE ks.t (k int, c int, v int, PRIMARY KEY (k, c)) WITH default_time_to_live = 86400")
 	var rows, permanent float64
@@ -177,7 +175,7 @@ func TestSample(t *testing.T) {
 		t.Fatalf("want %v rows, %v of them permanent, got\n%s", rows, permanent, full.Text())
 	}
 
-	// The start of a sample is random. At three times its width, an interval is missed less than once in 100 million.
+	// The start of a sample is random. So that no run fails by chance, the intervals are made three times as wide.
 	report := audit(t, table, Options{Sample: 1000})
 	near := func(e Estimate, truth float64) bool {
 		return truth > e.Value-3*(e.Value-e.Low) && truth < e.Value+3*(e.High-e.Value)
@@ -185,5 +183,7 @@ func TestSample(t *testing.T) {
 	if report.Sample == nil || report.Rows < 1000 || !near(report.Sample.TableRows, rows) || !near(report.Findings[0].Share, permanent/rows) {
 		t.Errorf("want about %v rows, %v of them permanent, got\n%s", rows, permanent, report.Text())
 	}
-	t.Log("\n" + report.Text())
+	if few := audit(t, table, Options{Sample: 50}); few.Partitions < 200 {
+		t.Errorf("a sample must not stop at a few partitions, got\n%s", few.Text())
+	}
 }

@@ -93,11 +93,11 @@ func checks() []check {
 	return []check{
 		{NeverExpires, (*judge).blamePermanent, func(_ *subject, p *part) string { return p.name + " has no TTL" }},
 		{ExpiresApart, (*judge).blameEarly, func(s *subject, p *part) string {
-			return fmt.Sprintf("%s expires %s, the row %s", p.name, s.when(p.expiry), s.when(s.end))
+			return fmt.Sprintf("%s %s, and the row %s", p.name, s.expires(p.expiry), s.expires(s.end))
 		}},
 		{KeyOnly, nil, nil},
 		{BeyondDefault, (*judge).blameLong, func(s *subject, p *part) string {
-			detail := p.name + " expires " + s.when(p.expiry)
+			detail := p.name + " " + s.expires(p.expiry)
 			if written, ok := scan.WriteTime(p.timestamp, s.now); ok && p.timed && s.now-written >= human.Minute {
 				detail += ", and its timestamp is " + human.Span(s.now-written) + " old"
 			}
@@ -109,11 +109,11 @@ func checks() []check {
 	}
 }
 
-func (s *subject) when(expiry int64) string {
+func (s *subject) expires(expiry int64) string {
 	if expiry == scan.Never {
-		return "never"
+		return "never expires"
 	}
-	return "in " + human.Span(expiry-s.now)
+	return "expires in " + human.Span(expiry-s.now)
 }
 
 func (*judge) blamePermanent(_ *subject, p *part) string {
@@ -151,7 +151,7 @@ func (j *judge) blameTimestamp(s *subject, p *part) string {
 	ticks := int64(1)
 	for _, unit := range [...]string{"seconds", "milliseconds", "microseconds", "nanoseconds"} {
 		if _, ok := writeTime(p.timestamp, ticks, s.now); ok {
-			return unit
+			return "in " + unit
 		}
 		ticks *= 1000
 	}

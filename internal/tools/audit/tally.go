@@ -106,7 +106,7 @@ func (t *tally) look(f *fault, s *subject) {
 	if first != nil {
 		example.Detail = f.detail(s, first)
 	} else if s.end != 0 {
-		example.Detail = "it expires " + s.when(s.end)
+		example.Detail = "it " + s.expires(s.end)
 	}
 	f.keep(example)
 }

@@ -93,7 +93,7 @@ func (f Finding) text(sample *Sample) string {
 		causes = append(causes, fmt.Sprintf("and %d more", more))
 	}
 	if len(causes) > 0 {
-		label := map[Kind]string{NeverExpires: "No TTL on", ExpiresApart: "Gone before the row", BeyondDefault: "Too long in", WrongTimestamp: "They look like"}[f.Kind]
+		label := map[Kind]string{NeverExpires: "No TTL on", ExpiresApart: "Gone before the row", BeyondDefault: "Too long in", WrongTimestamp: "They are"}[f.Kind]
 		text += human.Wrap("  ", label+": "+strings.Join(causes, ", "))
 	}
 	for _, e := range f.Examples {

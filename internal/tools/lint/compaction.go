@@ -16,6 +16,8 @@ const (
 	leastWindows, mostWindows           = 10, 50
 )
 
+const unsafeExpiration = "unsafe_aggressive_sstable_expiration"
+
 // fittingCompaction returns time windows that suit a TTL, in the largest unit that can, or leveled
 // compaction for a TTL too short for the shortest windows. Other settings of time windows are kept.
 func fittingCompaction(ttl int64, current options.Compaction) string {
@@ -26,7 +28,7 @@ func fittingCompaction(ttl int64, current options.Compaction) string {
 	if current.Strategy().Class == options.TimeWindow {
 		c = maps.Clone(current)
 		defaults := options.DefaultTable().Compaction
-		maps.DeleteFunc(c, func(key, value string) bool { return defaults[key] == value })
+		maps.DeleteFunc(c, func(key, value string) bool { return defaults[key] == value || key == unsafeExpiration })
 	}
 	c["class"] = string(options.TimeWindow)
 	for _, unit := range []struct {
@@ -78,6 +80,12 @@ func (l *linter) checkCompaction(t *table) {
 // checkWindows judges a table that time windows suit.
 func (l *linter) checkWindows(t *table) {
 	ttl, window := t.ttl(), t.window()
+	if strings.EqualFold(t.Options.Compaction[unsafeExpiration], "true") {
+		safe := maps.Clone(t.Options.Compaction)
+		delete(safe, unsafeExpiration)
+		l.report(t.at("compaction"), Compaction, t.name, t.alter("compaction", options.FormatMap(safe)),
+			"Cassandra refuses %s unless every node was started with a flag, and with it deleted data can come back.", unsafeExpiration)
+	}
 	if !t.expires() && !t.IsCounter() {
 		proposed := min(idealMostWindows*window, options.MaxTTL)
 		l.report(t.created.place, NoTTL, t.name, t.alter("default_time_to_live", proposed),

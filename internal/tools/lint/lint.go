@@ -69,8 +69,8 @@ type Options struct {
 // Source is a CQL script.
 type Source struct {
 	Name, Text string
-	// Live marks the description of a server's schema, which nobody edits, and which has no errors.
-	Live bool
+	// From is empty for a file. Otherwise the script describes a schema that this server has taken.
+	From Server
 }
 
 // MaxSourceSize is the size of the largest script, in bytes.

@@ -164,16 +164,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestText(t *testing.T) {
 	const table = "CREATE TABLE t (k int PRIMARY KEY, a text, b text) WITH default_time_to_live = 86400;\n"
 	for script, want := range map[string]string{
-		table + "UPDATE t USING TTL 60 SET a = 'x' WHERE k = ?;":          "INSERT INTO t (k, a, b) VALUES (?, 'x', ?) USING TTL 60;",
-		table + "INSERT INTO t (k) VALUES (?) USING TTL ?":                "The TTL is a bind marker in 1 statement",
-		"\n\nINSERT INTO t (k)\nVALUES (‘a’);":                            "a.cql:4: syntax\n  This does not parse: no viable alternative at character '‘': this is a curly quote",
-		"INSERT INTO t (k) VALUES ('a’);\nUSE b;":                         "a.cql:1: syntax\n  This does not parse: a string is closed by a curly quote",
-		"USE a;\nSELEC 1;\nINSERT INTO t (k) VALUES (1) USING TTL 0;":     "a.cql:3: a.t: ttl-zero",
-		"INSERT INTO t (k) VALUES ('\x1b[2J') USING TTL 0;":               `VALUES ('\x1b[2J');`,
-		"ALTER TABLE elsewhere ADD v int;":                                "Statements on elsewhere were checked without a schema",
-		"CREATE TABLE t (k int);":                                         "No PRIMARY KEY",
-		"INSERT INTO t (k) VALUES (1) USING TTL 330000000;":               "will refuse such writes from 5",
-		"CREATE TABLE t (k int PRIMARY KEY) WITH retention = {'ttl': 1};": "Unknown retention key 'ttl'",
+		table + "UPDATE t USING TTL 60 SET a = 'x' WHERE k = ?;":                                                               "INSERT INTO t (k, a, b) VALUES (?, 'x', ?) USING TTL 60;",
+		table + "INSERT INTO t (k) VALUES (?) USING TTL ?":                                                                     "The TTL is a bind marker in 1 statement",
+		"\n\nINSERT INTO t (k)\nVALUES (‘a’);":                                                                                 "a.cql:4: syntax\n  This does not parse: no viable alternative at character '‘': this is a curly quote",
+		"INSERT INTO t (k) VALUES ('a’);\nUSE b;":                                                                              "line 1 has a curly quote",
+		"cqlsh:a> INSERT INTO t (k) VALUES (‘a’);":                                                                             "instead:\n    INSERT INTO t (k) VALUES ('a');",
+		table + "UPDATE t USING TTL 0 SET a = 'x' WHERE k = 1;":                                                                "INSERT INTO t (k, a, b) VALUES (1, 'x', ?);",
+		"USE a;\nSELEC 1;\nINSERT INTO t (k) VALUES (1) USING TTL 0;":                                                          "a.cql:3: a.t: ttl-zero",
+		"INSERT INTO t (k) VALUES ('\x1b[2J') USING TTL 0;":                                                                    `VALUES ('\x1b[2J');`,
+		"ALTER TABLE elsewhere ADD v int;":                                                                                     "Statements on elsewhere were checked without a schema",
+		table + "ALTER TABLE t WITH compaction = {'class': 'TimeWindowCompactionStrategy', '" + unsafeExpiration + "': true};": "Cassandra refuses unsafe",
+		"CREATE TABLE t (k int);":                                                                                              "No PRIMARY KEY",
+		"INSERT INTO t (k) VALUES (1) USING TTL 330000000;":                                                                    "will refuse such writes from 5",
+		"CREATE TABLE t (k int PRIMARY KEY) WITH retention = {'ttl': 1};":                                                      "Unknown retention key 'ttl'",
 	} {
 		if got := run(t, optionsFor(Cassandra), script).Text(); !strings.Contains(got, want) {
 			t.Errorf("%s\ngot %s\nwant %s", script, got, want)

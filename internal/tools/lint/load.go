@@ -56,6 +56,7 @@ func (l *linter) report(at place, rule Rule, tableName string, fix Fix, format s
 }
 
 func (l *linter) load(index int, source Source) {
+	l.usesEbb = l.usesEbb || source.From == Ebb && l.For == Cassandra
 	keyspace := unnamedKeyspace
 	for _, piece := range cql.Split(source.Text) {
 		if piece.Command {
@@ -63,7 +64,7 @@ func (l *linter) load(index int, source Source) {
 			l.skipped++
 			continue
 		}
-		at := place{source: index, file: source.Name, line: piece.Line, live: source.Live}
+		at := place{source: index, file: source.Name, line: piece.Line, live: source.From != ""}
 		for _, s := range l.parse(statement{place: at}.with(piece.Text), piece) {
 			if use, ok := s.tree.(*cql.Use); ok {
 				keyspace = use.Keyspace
@@ -287,9 +288,10 @@ func (l *linter) notes() []string {
 			human.Plural(int64(l.boundTTLs), "statement")))
 	}
 	if l.usesEbb {
-		notes = append(notes, "On a move from Ebb, two more things change that no schema shows. Cassandra warns when a page of a read "+
-			"passes 1,000 expired or deleted cells, and fails it at 100,000; ebb serve --like-cassandra does the same in your tests. "+
-			"And by default it acknowledges a write up to 10 seconds before it syncs it.")
+		notes = append(notes, "On a move from Ebb, some things change that no schema shows. Cassandra warns when a page of a read "+
+			"passes 1,000 expired or deleted cells, and fails it at 100,000; it refuses a batch of over 50 KiB that spans partitions, "+
+			"and a TTL that reaches past January 2038. ebb serve --like-cassandra does the same in your tests. "+
+			"And by default Cassandra acknowledges a write up to 10 seconds before it syncs it.")
 	}
 	return notes
 }

@@ -32,19 +32,19 @@ func (l *linter) checkPartial(w *write) {
 			"%s Have rows expire whole; an UPDATE without a TTL then keeps the row's deadline, and needs the row to exist.", reason)
 		return
 	}
-	l.report(w.place, PartialUpdate, t.name, w.becomes(w.wholeRow(update, left)), "%s Write the whole row.", reason)
+	l.report(w.place, PartialUpdate, t.name, w.becomes(w.with(w.fixed).wholeRow(t, update, left)), "%s Write the whole row.", reason)
 }
 
 // wholeRow returns a statement that does what an UPDATE does and also sets the columns left out, from
 // new markers. It is an INSERT, which renews the row marker too, wherever one can say the same.
-func (w *write) wholeRow(update *cql.Update, left []*schema.Column) string {
-	set := w.body(w.find("set")+1, "where")
+func (s statement) wholeRow(t *table, update *cql.Update, left []*schema.Column) string {
+	set := s.body(s.find("set")+1, "where")
 	var columns, values []string
-	for i, item := range w.items(set, ",") {
+	for i, item := range s.items(set, ",") {
 		a := update.Assignments[i]
 		if a.Kind == cql.SetValue {
-			columns, values = append(columns, schema.Quote(a.Column)), append(values, w.textOf(span{item.from + 2, item.to}))
-		} else if c := w.table.Column(a.Column); c != nil && c.Kind == schema.Static && !slices.Contains(left, c) {
+			columns, values = append(columns, schema.Quote(a.Column)), append(values, s.textOf(span{item.from + 2, item.to}))
+		} else if c := t.Column(a.Column); c != nil && c.Kind == schema.Static && !slices.Contains(left, c) {
 			left = append(left, c)
 		}
 	}
@@ -52,16 +52,16 @@ func (w *write) wholeRow(update *cql.Update, left []*schema.Column) string {
 		columns, values = append(columns, name), append(values, "?")
 	}
 
-	keys, keyValues := w.equalities(w.body(set.to+1, "if"))
+	keys, keyValues := s.equalities(s.body(set.to+1, "if"))
 	if keys == nil || update.IfExists || len(update.Conditions) > 0 {
-		return w.replaced(set, assignments(columns, values))
+		return s.replaced(set, assignments(columns, values))
 	}
-	insert := fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", w.textOf(w.body(1, "using", "set")),
+	insert := fmt.Sprintf("INSERT INTO %s (%s) VALUES (%s)", s.textOf(s.body(1, "using", "set")),
 		strings.Join(append(keys, columns...), ", "), strings.Join(append(keyValues, values...), ", "))
-	if using := w.find("using"); using >= 0 {
-		insert += " " + w.textOf(w.body(using, "set"))
+	if using := s.find("using"); using >= 0 {
+		insert += " " + s.textOf(s.body(using, "set"))
 	}
-	return w.replaced(w.body(0), insert)
+	return s.replaced(s.body(0), insert)
 }
 
 func assignments(columns, values []string) string {

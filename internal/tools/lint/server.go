@@ -19,5 +19,9 @@ func ReadServer(ctx context.Context, c *client.Client, keyspace string) (Source,
 	for _, d := range definitions {
 		script.WriteString(d.CQL + "\n")
 	}
-	return Source{Name: c.Host, Text: script.String(), Live: true}, err
+	source := Source{Name: c.Host, Text: script.String(), From: Cassandra}
+	if c.Server.Ebb {
+		source.From = Ebb
+	}
+	return source, err
 }

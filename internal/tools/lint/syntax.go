@@ -31,21 +31,24 @@ func (l *linter) parse(s statement, piece cql.Piece) []statement {
 	if _, err := fmt.Sscanf(reason, "line %d:%d", &at.line, &column); err == nil {
 		_, reason, _ = strings.Cut(strings.TrimPrefix(reason, "line "), " ")
 	}
+	var fix Fix
+	var mended []statement
 	for _, text := range mendings(s) {
-		if mended := s.parseAll(text); mended != nil {
-			if i := strings.IndexAny(s.text, curlyQuotes); i >= 0 && !strings.Contains(reason, "curly") && !strings.ContainsAny(text, curlyQuotes) {
-				at.line = s.line + strings.Count(s.text[:i], "\n")
-				reason = "a string is closed by a curly quote; it takes straight single quotes (') at both ends"
-			}
-			l.report(at, Syntax, "", s.becomes(text), "This does not parse: %s.", reason)
-			return mended
+		if mended = s.parseAll(text); mended != nil {
+			fix = s.becomes(text)
+			break
 		}
 	}
-	if strings.ContainsAny(s.text, curlyQuotes) && !strings.Contains(reason, "curly") {
-		reason += "; the statement has curly quotes, which CQL does not take as quotes"
+	// The parser may trip on something else first, or run on past a curly quote that should close a string.
+	if i := strings.IndexAny(s.text, curlyQuotes); i >= 0 && !strings.Contains(reason, "curly") && !strings.ContainsAny(fix.With, curlyQuotes) {
+		line := s.line + strings.Count(s.text[:i], "\n")
+		if strings.Contains(reason, "does not end") {
+			at.line = line
+		}
+		reason += fmt.Sprintf("; line %d has a curly quote, where CQL takes only straight ones", line)
 	}
-	l.report(at, Syntax, "", Fix{}, "This does not parse: %s.", reason)
-	return nil
+	l.report(at, Syntax, "", fix, "This does not parse: %s.", reason)
+	return mended
 }
 
 // parsed returns the statement with another text and its tree, which is nil unless the text parses.
@@ -73,8 +76,11 @@ func (s statement) parseAll(text string) []statement {
 }
 
 // mendings returns guesses at a statement that does not parse, the most careful first. They undo what
-// word processors and web pages do to CQL, and quote a column named token.
+// word processors and web pages do to CQL, drop a pasted prompt, and quote a column named token.
 func mendings(s statement) []string {
+	if prompt := s.find(">"); s.is(0, "cqlsh") && prompt > 0 {
+		s = s.with(strings.TrimSpace(s.text[s.lexemes[prompt].End():]))
+	}
 	var outside, everywhere []string
 	for _, double := range []string{`"`, "'"} {
 		straighten := strings.NewReplacer("‘", "'", "’", "'", "“", double, "”", double, "\u00a0", " ")

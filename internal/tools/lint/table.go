@@ -110,7 +110,7 @@ func (l *linter) checkTable(t *table) {
 		l.checkGraceOnEbb(t)
 		return
 	}
-	l.checkEbbOptions(t)
+	l.checkRetentionOption(t)
 	l.checkGrace(t)
 	if !t.foreignCompaction {
 		l.checkCompaction(t)
@@ -143,8 +143,8 @@ func (l *linter) overflow(ttl int64) (reason string, fitting int64) {
 		"storage_compatibility_mode NONE, which moves the limit to 2106, or keep the data for less time.", human.Span(ttl), when), fitting
 }
 
-// checkEbbOptions reports the options that Cassandra lacks.
-func (l *linter) checkEbbOptions(t *table) {
+// checkRetentionOption reports the option that Cassandra lacks, and what has to be done without it.
+func (l *linter) checkRetentionOption(t *table) {
 	s, ok := t.setBy["retention"]
 	if !ok {
 		return

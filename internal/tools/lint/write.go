@@ -23,10 +23,12 @@ type write struct {
 	stated bool // the TTL is a constant
 	ttl    int64
 	bound  bool // the TTL is a marker
+	// fixed is the text with the fix of its TTL made, on which the fix of a partial update builds.
+	fixed string
 }
 
 func newWrite(s statement) *write {
-	w := &write{statement: s}
+	w := &write{statement: s, fixed: s.text}
 	var using cql.Using
 	switch tree := s.tree.(type) {
 	case *cql.Insert:
@@ -127,6 +129,7 @@ func (w *write) touchesRow() bool {
 
 // reportTTL reports a finding at the TTL of a write, whose fix is another text.
 func (l *linter) reportTTL(w *write, rule Rule, fixed, format string, args ...any) {
+	w.fixed = fixed
 	l.report(w.at(w.ttlOption().from), rule, spell(w.name), w.becomes(fixed), format, args...)
 }
 

@@ -124,18 +124,40 @@ func (s *Scanner) Resume(ctx context.Context, ranges []Range, save func(left []R
 	})
 }
 
-// Sample hands over whole partitions, from a random token on, until they hold at least the given number
-// of rows or the table ends. Tokens are hashes, so every row has the same chance. It returns the share of
-// the ring that it read, which is 1 if it saw every row.
+// A few wide partitions say little of a table, however many rows they hold. So a sample goes on to
+// samplePartitions, unless that takes over sampleOverrun times the rows asked for.
+const (
+	samplePartitions = 200
+	sampleOverrun    = 50
+)
+
+// Sample hands over whole partitions, from a random token on, until they are enough and hold at least the
+// given number of rows, or the table ends. Tokens are hashes, so every row has the same chance. It returns
+// the share of the ring that it read, which is 1 if it saw every row.
 func (s *Scanner) Sample(ctx context.Context, rows int64, handle Handler) (share float64, err error) {
 	start := rand.Int64() << 1
+	var partitions atomic.Int64
+	last := make([]int64, s.Workers()) // the token that each worker is at
+	count := func(ctx context.Context, worker int, page *Page) error {
+		for i := range page.Rows {
+			if token := page.Rows[i].Token; token != last[worker] {
+				last[worker] = token
+				partitions.Add(1)
+			}
+		}
+		return handle(ctx, worker, page)
+	}
+	filled := func() float64 {
+		byRows := float64(s.rows.Load()) / float64(rows)
+		return max(min(byRows, float64(partitions.Load())/samplePartitions), byRows/sampleOverrun)
+	}
 	report := func(int, int64, bool) error {
-		s.report(min(1, float64(s.rows.Load())/float64(rows)))
+		s.report(min(1, filled()))
 		return nil
 	}
 	// The tokens read so far are the first width after start.
 	for width := uint64(0); ; {
-		share = nextShare(share, s.rows.Load(), rows)
+		share = nextShare(share, filled())
 		end := uint64(math.MaxUint64)
 		if share < 1 {
 			end = uint64(share * (1 << 64))
@@ -144,22 +166,22 @@ func (s *Scanner) Sample(ctx context.Context, rows int64, handle Handler) (share
 		if s.rows.Load() > 0 {
 			parts = s.Workers()
 		}
-		if err := s.scan(ctx, stretch(start+int64(width), start+int64(end), parts), handle, report); err != nil {
+		if err := s.scan(ctx, stretch(start+int64(width), start+int64(end), parts), count, report); err != nil {
 			return 0, err
 		}
-		if width = end + 1; share == 1 || s.rows.Load() >= rows {
+		if width = end + 1; share == 1 || filled() >= 1 {
 			return share, nil
 		}
 	}
 }
 
 // nextShare widens a sample to what its density says will do, but by steps, as a few rows say little.
-func nextShare(share float64, seen, wanted int64) float64 {
+func nextShare(share, filled float64) float64 {
 	const first, maxStep, margin = 1.0 / (1 << 30), 16, 1.05
 	if share == 0 {
 		return first
 	}
-	return min(1, share*min(maxStep, margin*float64(wanted)/float64(seen)))
+	return min(1, share*min(maxStep, margin/filled))
 }
 
 func (s *Scanner) report(done float64) {
