@@ -11,12 +11,13 @@ import (
 )
 
 // background is the engine's goroutines: one keeps time, one flushes, and two compact, so that a
-// long merge of one table does not delay the expiry of the others.
+// long merge of one table does not delay the expiry of the others. One more only erases, since
+// that has a deadline.
 type background struct {
-	flush, compaction chan struct{}
-	done              chan struct{}
-	stopping          atomic.Bool
-	running           sync.WaitGroup
+	flush, compaction, erasure chan struct{}
+	done                       chan struct{}
+	stopping                   atomic.Bool
+	running                    sync.WaitGroup
 }
 
 const (
@@ -31,7 +32,8 @@ const (
 )
 
 func (b *background) init() {
-	b.flush, b.compaction, b.done = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{})
+	b.flush, b.compaction, b.erasure = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
+	b.done = make(chan struct{})
 }
 
 func wake(c chan struct{}) {
@@ -54,6 +56,7 @@ func (e *Engine) startBackground() {
 	b := &e.background
 	b.running.Go(e.keepTime)
 	b.running.Go(func() { e.serve(b.flush, "flush", e.maybeFlush) })
+	b.running.Go(func() { e.serve(b.erasure, "erasure", func() error { return e.workOnTables((*Table).erase, false) }) })
 	for range compactors {
 		b.running.Go(func() { e.serve(b.compaction, "compaction", func() error { return e.maintainTables(false) }) })
 	}
@@ -98,13 +101,16 @@ func (e *Engine) keepTime() {
 		failing = err != nil
 		e.background.wakeFlush()
 		e.background.wakeCompaction()
+		wake(e.background.erasure)
 	}
 }
 
-// maintainTables does all the work that is due, a job for each table in turn. Every round takes in
+func (e *Engine) maintainTables(wait bool) error { return e.workOnTables((*Table).maintain, wait) }
+
+// workOnTables does all the work that is due, a job for each table in turn. Every round takes in
 // every table, so that one which is always busy starves no other. A table that another goroutine
 // is working on is left to that one, unless wait is set.
-func (e *Engine) maintainTables(wait bool) error {
+func (e *Engine) workOnTables(work func(*Table) (bool, error), wait bool) error {
 	var (
 		failed   []*Table
 		failures error
@@ -117,7 +123,7 @@ func (e *Engine) maintainTables(wait bool) error {
 			} else if !t.work.TryLock() {
 				continue
 			}
-			worked, err := t.maintain()
+			worked, err := work(t)
 			t.work.Unlock()
 			switch {
 			case errors.Is(err, ErrClosed), errors.Is(err, ErrDropped):

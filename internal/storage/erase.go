@@ -5,6 +5,14 @@ import (
 	"github.com/ebbdb/ebb/internal/storage/compaction"
 )
 
+// erase does a sweep if one is due, and reports whether it was.
+func (t *Table) erase() (bool, error) {
+	if err := t.usable(); err != nil {
+		return false, err
+	}
+	return t.maintenance().sweep()
+}
+
 // sweep keeps the promise of erase_within: what died N seconds ago is in no file.
 //
 // It runs every N/4 seconds. A value thus goes within N/4 of its death. Its key stays in a stub

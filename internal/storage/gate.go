@@ -13,8 +13,10 @@ import (
 // be purged. Timestamps answer where they can, then filters, and only then is a row read.
 type gate struct {
 	lookup
-	// hidden lists the sources in which it has found something hidden.
-	hidden []*source
+	// hidden lists the sources in which it has found something hidden, and partial says that
+	// memtables have been taken off the list.
+	hidden  []source
+	partial bool
 
 	rows []gateRow // one for each source
 	walk merge
@@ -37,9 +39,17 @@ func (t *Table) outside(v *version, runs ...*run) []source {
 
 func newGate(sources []source) *gate {
 	g := new(gate)
-	g.open(slices.DeleteFunc(sources, func(s source) bool { return !s.HasValues() }), everything())
-	g.rows = make([]gateRow, len(g.sources))
+	g.watch(sources)
 	return g
+}
+
+// watch turns the gate to other sources, and lets go of the memtables that it had.
+func (g *gate) watch(sources []source) {
+	err, runs := g.err, slices.DeleteFunc(g.hidden, func(s source) bool { return s.run == nil })
+	g.close()
+	*g = gate{hidden: runs, partial: g.partial || len(runs) < len(g.hidden)}
+	g.open(slices.DeleteFunc(sources, func(s source) bool { return !s.HasValues() }), everything())
+	g.rows, g.err = make([]gateRow, len(g.sources)), err
 }
 
 // versionIn returns source i's version of a row, or nothing.
@@ -66,8 +76,8 @@ func (g *gate) hides(key row.Key, c *row.Cell) bool {
 			hides = c.HidesValueIn(g.versionIn(i, key))
 		}
 		if hides {
-			if !slices.Contains(g.hidden, s) {
-				g.hidden = append(g.hidden, s)
+			if !slices.Contains(g.hidden, *s) {
+				g.hidden = append(g.hidden, *s)
 			}
 			return true
 		}

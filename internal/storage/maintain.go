@@ -69,8 +69,7 @@ func (t *Table) maintain() (bool, error) {
 // dropDead unlinks a run that is wholly past its grace. If it hides something, it is cut down to
 // the cells that do, and those are held.
 func (m maintenance) dropDead() (bool, error) {
-	v := m.acquire()
-	defer v.unref()
+	v := m.version.Load()
 	// The oldest values go first, since the others may hide them.
 	for _, r := range slices.SortedStableFunc(slices.Values(m.runs), func(a, b *run) int {
 		return cmp.Compare(a.summary.OldestValue, b.summary.OldestValue)
@@ -84,8 +83,7 @@ func (m maintenance) dropDead() (bool, error) {
 				return false, err
 			}
 			if hides && r.upkeep.held() && !r.rested(m.reclaim.Now) {
-				r.upkeep.hold([]*source{&other}) // not worth rewriting again so soon
-				r.upkeep.loose = true
+				r.upkeep.hold([]source{other}, true) // not worth rewriting again so soon
 				return true, nil
 			}
 			if hides {
@@ -99,8 +97,8 @@ func (m maintenance) dropDead() (bool, error) {
 
 func (u *upkeep) held() bool { return len(u.hiddenRuns)+len(u.hiddenMemtables) > 0 }
 
-func (u *upkeep) hold(hidden []*source) {
-	u.hiddenRuns, u.hiddenMemtables = nil, nil
+func (u *upkeep) hold(hidden []source, loose bool) {
+	u.hiddenRuns, u.hiddenMemtables, u.loose = nil, nil, loose
 	for _, s := range hidden {
 		if s.run != nil {
 			u.hiddenRuns = append(u.hiddenRuns, s.run)
@@ -154,16 +152,12 @@ type rewriteOptions struct {
 // rewrite replaces runs with what must be kept of them. It is called with the work lock.
 func (t *Table) rewrite(inputs []*run, options rewriteOptions) error {
 	j := t.newJob(options.mostRuns)
-	v := t.acquire()
-	defer v.unref()
-	countArrivals(v.runs)
-	j.inputs, j.gate = sourcesOf(nil, inputs), newGate(t.outside(v, inputs...))
+	j.replace(inputs)
 	defer j.gate.close()
-	for _, r := range inputs {
-		j.summary.Include(&r.summary)
-	}
+	runs := t.version.Load().runs
+	countArrivals(runs)
 	if options.clean {
-		j.hiding = sourcesOf(nil, without(v.runs, inputs))
+		j.hiding = sourcesOf(nil, without(runs, inputs))
 	}
 	added, err := j.run()
 	if err != nil {
@@ -175,7 +169,7 @@ func (t *Table) rewrite(inputs []*run, options rewriteOptions) error {
 			r.upkeep.unsampled = mayBeHidden(inputs)
 		}
 		if r.summary.First().Class == bucket.Held {
-			r.upkeep.hold(j.gate.hidden)
+			r.upkeep.hold(j.gate.hidden, j.gate.partial)
 		}
 	}
 	return t.commit(edit{added: added, removed: inputs, count: func(n *Totals) {

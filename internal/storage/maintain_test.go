@@ -2,9 +2,12 @@ package storage
 
 import (
 	"encoding/binary"
+	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
@@ -161,4 +164,80 @@ func TestLateWriteJustBeforeGraceEndsStillLoses(t *testing.T) {
 	}
 	f.must(f.table.compact())
 	f.expect("")
+}
+
+func TestLongRewriteLetsGoOfFlushedMemtables(t *testing.T) {
+	s := spec(1, 0)
+	s.Compression, s.Compaction.FileSize = NoCompression, 32<<10
+	f := newFixture(t, s)
+	f.insertRows("p", 0, 20*rowsPerTurn, 0)
+	last := keyOf("p", 20*rowsPerTurn)
+	f.deleteRow(last)
+	f.flush()
+	f.put(f.table, last, f.inserted("deleted", 1, 0)...)
+
+	memtable, files, freed := weak.Make(f.table.active), 0, false
+	f.fs.OnWrite(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpFileSyncData && strings.HasSuffix(op.Path, ".sst") {
+			if files++; files == 1 {
+				f.flush()
+			}
+			runtime.GC()
+			freed = memtable.Value() == nil
+		}
+		return nil
+	})
+	f.must(f.table.compact())
+	if !freed {
+		t.Fatalf("a flushed memtable was still in memory %d files later", files)
+	}
+	if strings.Contains(f.values(), "deleted") {
+		t.Fatal("the gate lost sight of a value that was flushed meanwhile")
+	}
+}
+
+func TestErasureDoesNotWaitForMergesOfOtherTables(t *testing.T) {
+	specs := []TableSpec{spec(1, 0)}
+	for i := range byte(compactors) {
+		specs = append(specs, spec(2+i, 0))
+		specs[1+i].Compaction.Disabled = true
+	}
+	options := testOptions()
+	options.manual = false
+	f := newFixtureWith(t, options, specs...)
+	f.insert(keyOf("p", 1), "secret", minute)
+	for i := range 4 {
+		for _, other := range f.Tables()[1:] {
+			f.put(other, keyOf("p", i), f.inserted("value", f.stamp(), 0)...)
+		}
+		f.flush()
+	}
+
+	merging, erased, done := make(chan struct{}, 2*compactors), make(chan struct{}, 1), make(chan struct{})
+	defer close(done)
+	own := f.table.dir.Path
+	f.fs.OnWrite(func(op errorfs.Op) error {
+		switch {
+		case !strings.HasSuffix(op.Path, ".sst"):
+		case op.Kind == errorfs.OpRemove && strings.HasPrefix(op.Path, own):
+			wake(erased)
+		case op.Kind == errorfs.OpFileSyncData && !strings.HasPrefix(op.Path, own):
+			wake(merging)
+			<-done
+		}
+		return nil
+	})
+	for i := 1; i < len(specs); i++ {
+		specs[i].Compaction.Disabled = false
+		f.alter(slices.Clone(specs)...)
+		<-merging
+	}
+	specs[0].EraseWithin = minute
+	f.clock.Advance(2 * time.Minute)
+	f.alter(specs...)
+	select {
+	case <-erased:
+	case <-time.After(5 * time.Second):
+		t.Fatal("the expired value is still on disk")
+	}
 }

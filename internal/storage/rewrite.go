@@ -20,8 +20,10 @@ type job struct {
 	summary bucket.Summary // of the inputs
 	// mostRuns limits the runs of one class that the job writes.
 	mostRuns int
-	// gate sees the rest of the table. Without one nothing is purged.
-	gate *gate
+	// gate sees all of the table but the replaced runs, as of a generation. Without one nothing is purged.
+	gate       *gate
+	replaced   []*run
+	generation uint64
 	// hiding lists runs outside the job whose cells remove those that they hide.
 	hiding []source
 
@@ -63,12 +65,33 @@ func (j *job) run() ([]*run, error) {
 		}
 		if pace.step() && j.gate != nil {
 			err = cmp.Or(err, j.gate.err, t.checkInterrupt())
+			j.followFlushes()
 		}
 	}
 	if j.gate != nil {
 		err = cmp.Or(err, j.gate.err)
 	}
 	return out.finish(cmp.Or(err, in.err, j.hiders.err))
+}
+
+// replace makes runs the job's inputs, and gives it a gate, which must be closed. The caller holds
+// the work lock, which keeps every run of the table open.
+func (j *job) replace(runs []*run) {
+	v := j.table.version.Load()
+	j.inputs, j.replaced = sourcesOf(nil, runs), runs
+	j.gate, j.generation = newGate(j.table.outside(v, runs...)), v.generation
+	for _, r := range runs {
+		j.summary.Include(&r.summary)
+	}
+}
+
+// followFlushes moves the gate from flushed memtables to their runs. A long job would otherwise
+// keep in memory what the budget counts as freed.
+func (j *job) followFlushes() {
+	if v := j.table.version.Load(); v.generation != j.generation {
+		j.gate.watch(j.table.outside(v, j.replaced...))
+		j.generation = v.generation
+	}
 }
 
 func (t *Table) checkInterrupt() error {
