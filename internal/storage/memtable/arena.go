@@ -60,10 +60,15 @@ func (a arena) visible(head ref, snapshot commitlog.Position) ref {
 // touch loads a byte of the keys and rows of some entries, and returns nothing of use. The loads
 // do not depend on each other, so the processor waits for their cache misses all at once.
 func (a arena) touch(entries []entry) (sum byte) {
-	const line, ahead = 64, 256
 	for i := range entries {
-		v := a.at(entries[i].head)
-		sum += a.at(entries[i].key)[0] + v[0] + v[min(line, len(v)-1)] + v[min(ahead/2, len(v)-1)] + v[min(ahead-line, len(v)-1)]
+		sum += a.at(entries[i].key)[0] + a.at(entries[i].head)[0]
+	}
+	const cacheLine, mostLines = 64, 4
+	for i := range entries {
+		encoded := a.version(entries[i].head).row()
+		for at := min(len(encoded), mostLines*cacheLine) - 1; at >= 0; at -= cacheLine {
+			sum += encoded[at]
+		}
 	}
 	return sum
 }
