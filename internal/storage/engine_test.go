@@ -270,3 +270,13 @@ func TestManyRangeDeletions(t *testing.T) {
 	}
 	f.expect(strings.TrimSpace(strings.Repeat("value ", rows/3)))
 }
+
+func TestRowThatTiedWritesLeaveDeadStillHides(t *testing.T) {
+	f := newFixture(t, spec(1, hour))
+	key := keyOf("p", 1)
+	f.put(f.table, key, f.value(columnA, "old", 1, 0))
+	f.flush()
+	f.put(f.table, key, row.NewTombstone(columnA, nil, 2, f.now()), f.value(columnB, "b", 2, 0))
+	f.put(f.table, key, f.value(columnA, "a", 2, 0), row.NewTombstone(columnB, nil, 2, f.now()))
+	f.expect("")
+}

@@ -86,6 +86,9 @@ func (t *Memtable) Put(p commitlog.Position, key row.Key, encoded []byte, scheme
 	if err := t.write(e, p, encoded, liveUntil); err != nil {
 		return 0, 0, err
 	}
+	if !key.IsDeletions() { // writes that each have a live value may have none once merged
+		t.summary.AllLiveUntil = min(t.summary.AllLiveUntil, e.liveUntil)
+	}
 	part.written = p
 	t.partitions.shardOf(key.Token()).raise(liveUntil)
 	if s != nil {
