@@ -84,6 +84,9 @@ func (s *TableSpec) format(class bucket.Class) datafile.Format {
 		BlockSize:    cmp.Or(s.BlockSize, defaultBlockSize),
 		FilterChance: cmp.Or(s.FilterChance, defaultFilterChance),
 	}
+	if class >= bucket.Dead && s.Compression != NoCompression {
+		f.RowBlocks, f.BlockSize = true, cmp.Or(s.BlockSize, 2*defaultBlockSize)
+	}
 	switch {
 	case s.Compression == NoCompression:
 		f.Compression = sstable.NoCompression

@@ -22,6 +22,9 @@ type Format struct {
 	Compression  *sstable.CompressionProfile
 	BlockSize    int
 	FilterChance float64
+	// RowBlocks stores a block by rows, not columns. It then compresses better, having no arrays
+	// of offsets, and is slower to search.
+	RowBlocks bool
 }
 
 // Writer writes one file.
@@ -46,7 +49,7 @@ func (d *Dir) Create(n Number, format Format) (*Writer, error) {
 		file:   d.File(Meta{Number: n, Summary: bucket.NewSummary()}),
 		filter: bloom.FilterPolicy(bitsPerKey).NewWriter(sstable.TableFilter),
 	}
-	w.table = sstable.NewRawWriter(newOutput(f), sstable.WriterOptions{
+	options := sstable.WriterOptions{
 		TableFormat:        sstable.TableFormatPebblev7,
 		BlockSize:          format.BlockSize,
 		IndexBlockSize:     indexBlockSize,
@@ -58,7 +61,11 @@ func (d *Dir) Create(n Number, format Format) (*Writer, error) {
 			fileCollector(filterProperty, w.filter.Finish),
 			fileCollector(samplesProperty, w.sample.finish),
 		},
-	})
+	}
+	if format.RowBlocks {
+		options.TableFormat, options.BlockRestartInterval = sstable.TableFormatPebblev4, 64
+	}
+	w.table = sstable.NewRawWriter(newOutput(f), options)
 	return w, nil
 }
 
