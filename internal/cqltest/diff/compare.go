@@ -106,7 +106,7 @@ func gist(a script.Answer) string {
 // processor, a tuple may end before its last null fields, and for the JSON functions see script.Steady.
 var incidental = regexp.MustCompile(`NaN|null\]|system\.to_json`)
 
-// An int that is assigned to a varint keeps its leading zeros, but for a collection's key in Ebb.
+// An int that is assigned to a varint has leading zeros, which the two servers drop in different places.
 func isVarint(t *types.Type) bool { return t == types.Varint }
 
 func sameValue(t *types.Type, a, b []byte) bool {
@@ -114,7 +114,7 @@ func sameValue(t *types.Type, a, b []byte) bool {
 		return true
 	}
 	shown := script.Steady(script.Decode(t, a))
-	return shown == script.Steady(script.Decode(t, b)) && (incidental.MatchString(shown) || t.Contains(isVarint) && !isVarint(t))
+	return shown == script.Steady(script.Decode(t, b)) && (incidental.MatchString(shown) || t.Contains(isVarint))
 }
 
 // rowsDiffer names the type and outermost function of the first column that differs, if one does.

@@ -59,6 +59,7 @@ type generator struct {
 	prepared bool
 	sloppy   bool
 	exact    bool // values must have one spelling only
+	composed bool // a selector puts columns into a collection
 	batched  bool
 	depth    int // of the value being made
 }
@@ -71,7 +72,7 @@ func Case(seed, number uint64, n int) []Action {
 	for statements := len(g.actions); statements < n; {
 		g.closing = statements > n*9/10
 		from := len(g.actions)
-		g.prepared, g.sloppy, g.batched = g.chance(35), g.chance(22), false
+		g.prepared, g.sloppy, g.batched, g.composed = g.chance(35), g.chance(22), false, false
 		g.act(pick(g, g.tables...))
 		for _, a := range g.actions[from:] {
 			if a.Kind != Upkeep {

@@ -77,8 +77,9 @@ func (g *generator) query(t *table) {
 	if !limitable && strings.HasPrefix(selection, "DISTINCT") {
 		selection = "*"
 	}
-	// Excluded: JSON * of several partitions, which Cassandra fails to put in the order asked for.
-	if (selection != "*" || !strings.Contains(where, " IN ")) && g.chance(10) {
+	// Excluded: JSON * of several partitions, which Cassandra fails to put in the order asked for; and
+	// JSON of a collection of columns, where it may write null as an empty string.
+	if !g.composed && (selection != "*" || !strings.Contains(where, " IN ")) && g.chance(10) {
 		selection = "JSON " + selection
 	}
 	text := "SELECT " + selection + " FROM " + g.tableName(t) + where + groupBy

@@ -81,6 +81,7 @@ func (g *generator) part(e expression) expression {
 // composite puts selectors in a tuple or a collection.
 func (g *generator) composite(t *table, e expression) expression {
 	other := g.selector(t, 0)
+	g.composed = true
 	n := g.rand.IntN(4)
 	if e.typ.IsMultiCell() || other.typ.IsMultiCell() {
 		n = 3 // a collection holds only what is frozen

@@ -94,16 +94,24 @@ func (g *generator) multiColumn(columns []*column, sliceOnly bool) []string {
 	if g.slip(15) {
 		columns = shuffled(g, columns)
 	}
+	var other []value // the other bound
 	relation := func(operator string) string {
 		run := columns[:g.between(1, len(columns))]
+		values := each(run, g.columnValue)
+		// Excluded: bounds that start alike and differ in length. Cassandra can take an empty range for one that is not.
+		if other != nil && other[0].same == values[0].same {
+			run = columns[:len(other)]
+			values = each(run, g.columnValue)
+		}
+		other = values
 		left := "(" + commas(names(run)) + ")" + operator
 		switch {
 		case operator == " IN ":
 			return left + g.inList(g.tupleOf(run).typ, func() value { return g.tupleOf(run) })
 		case g.prepared && g.chance(40):
-			return left + g.termFor(g.tupleOf(run))
+			return left + g.termFor(sequence(g.tupleOf(run).typ, "(", ")", values))
 		}
-		return left + "(" + commas(each(run, g.columnTerm)) + ")"
+		return left + "(" + commas(each(values, g.termFor)) + ")"
 	}
 	if sliceOnly || g.chance(60) {
 		return g.bounds(relation)
