@@ -40,7 +40,7 @@ var layers = [][]string{
 	{"internal/backend"},
 	{"internal/cql"},
 	{"internal/types"},
-	{"internal/cqlerr"},
+	{"internal/cqlerr", "internal/quota"},
 }
 
 // layerOf returns the entry of layers that covers a directory, and its line, which is -1 if none does.

@@ -1,6 +1,10 @@
 package backend
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/ebbdb/ebb/internal/quota"
+)
 
 // Result is the answer to a statement. The caller owns it and reuses its buffers.
 type Result struct {
@@ -19,7 +23,13 @@ type Result struct {
 
 	Keyspace string       // SetKeyspace
 	Change   SchemaChange // SchemaChanged
+
+	// Memory is charged by the back end for rows over SmallResult, if the caller gave it a quota.
+	Memory quota.Claim
 }
+
+// SmallResult is the size in bytes up to which a result is built whatever memory others hold.
+const SmallResult = 64 << 10
 
 // ResultKind says which fields of a Result are set.
 type ResultKind byte
@@ -40,9 +50,10 @@ type SchemaChange struct {
 	Name     string // empty for a keyspace
 }
 
-// Reset empties r and keeps its buffers.
+// Reset empties r and keeps its buffers and its quota.
 func (r *Result) Reset() {
-	*r = Result{Rows: r.Rows[:0], PagingState: r.PagingState[:0], Warnings: r.Warnings[:0]}
+	r.Memory.Set(0)
+	*r = Result{Rows: r.Rows[:0], PagingState: r.PagingState[:0], Warnings: r.Warnings[:0], Memory: r.Memory}
 }
 
 // AppendValue adds the next value of the current row, in the protocol's [bytes] form. Nil is null.

@@ -84,13 +84,14 @@ func Open(config Config) (*Node, error) {
 	return &Node{engine: engine, backend: b, server: s, close: sync.OnceValue(closeAll)}, nil
 }
 
-// serverOptions gives the server seven of the twelve 32nds of the budget that storage leaves.
+// serverOptions gives the server nine of the twelve 32nds of the budget that storage leaves.
 func serverOptions(config Config) server.Options {
 	share := func(divisor int64) int { return int(min(config.Memory/divisor, math.MaxInt)) }
 	return server.Options{
 		Logger:        config.Logger,
 		RequestBytes:  share(8),
 		BufferBytes:   share(16),
+		ResultBytes:   share(16),
 		PreparedBytes: share(32),
 		// An idle connection costs some 16 KiB, mostly of stack, and its buffers have a least size.
 		MaxConnections: share(100 << 10),

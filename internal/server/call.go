@@ -37,12 +37,14 @@ func (s *Server) newCall(c *conn) *call {
 	x, ok := s.calls.Get().(*call)
 	if !ok {
 		x = new(call)
+		x.res.Memory.Quota = s.results
 	}
 	x.conn, x.req.Client = c, &c.client
 	return x
 }
 
 func (s *Server) recycle(x *call) {
+	x.res.Memory.Set(0)
 	if max(cap(x.body), cap(x.res.Rows), cap(x.ready), cap(x.parked)) > maxPooled {
 		return
 	}

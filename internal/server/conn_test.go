@@ -103,8 +103,12 @@ func TestClientThatDoesNotRead(t *testing.T) {
 				t.Errorf("%s: %d replies were built", text, n)
 			}
 			works(t, other)
+			if fx.server.results.Used() == 0 {
+				t.Errorf("%s: the replies that wait are not counted", text)
+			}
 
 			time.Sleep(stallTimeout + tick)
+			equal(t, fx.server.results.Used(), 0)
 			equal(t, fx.server.Connections(), 1)
 			equal(t, fx.server.requests.used.Load(), 0)
 		})

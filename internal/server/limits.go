@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ebbdb/ebb/internal/cqlerr"
+	"github.com/ebbdb/ebb/internal/quota"
 )
 
 // Limits that refuse a request.
@@ -94,7 +95,11 @@ const maxPooled = 2 << 20
 // bufferPool lends buffers for replies, so that a connection with none to send holds none.
 type bufferPool struct{ pool sync.Pool }
 
-type buffer struct{ bytes []byte }
+type buffer struct {
+	bytes []byte
+	// large is the part of them that is large replies, while they wait for the client to read.
+	large quota.Claim
+}
 
 func (p *bufferPool) get() *buffer {
 	if b, ok := p.pool.Get().(*buffer); ok {
@@ -104,6 +109,7 @@ func (p *bufferPool) get() *buffer {
 }
 
 func (p *bufferPool) put(b *buffer) {
+	b.large.Set(0)
 	if cap(b.bytes) <= maxPooled {
 		b.bytes = b.bytes[:0]
 		p.pool.Put(b)

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ebbdb/ebb/internal/backend"
+	"github.com/ebbdb/ebb/internal/quota"
 	"github.com/ebbdb/ebb/internal/wire"
 )
 
@@ -16,6 +18,7 @@ type outbox struct {
 	nc        net.Conn
 	buffers   *bufferPool
 	allowance *allowance
+	results   *quota.Quota
 	framing   wire.Framing // changed only while nothing is being sent
 
 	mu      sync.Mutex
@@ -26,7 +29,7 @@ type outbox struct {
 }
 
 func (o *outbox) init(nc net.Conn, s *Server) {
-	o.nc, o.buffers, o.allowance, o.changed.L = nc, &s.buffers, &s.allowance, &o.mu
+	o.nc, o.buffers, o.allowance, o.results, o.changed.L = nc, &s.buffers, &s.allowance, s.results, &o.mu
 }
 
 // send queues frames, and returns when they are written or the queue is short.
@@ -59,6 +62,10 @@ func (o *outbox) enqueue(frames []byte) (mustWrite bool) {
 		o.queue = o.buffers.get()
 	}
 	o.queue.bytes = append(o.queue.bytes, frames...)
+	if len(frames) > backend.SmallResult {
+		o.queue.large.Quota = o.results
+		o.queue.large.Set(o.queue.large.Size() + len(frames))
+	}
 	mustWrite, o.writing = !o.writing, true
 	return mustWrite
 }
@@ -87,6 +94,7 @@ func (o *outbox) write() {
 			plain := b
 			b = o.buffers.get()
 			b.bytes = o.framing.Append(b.bytes, plain.bytes)
+			b.large, plain.large = plain.large, b.large
 			o.buffers.put(plain)
 		}
 		if err := o.writeAll(b.bytes); err != nil {
@@ -121,6 +129,9 @@ func (o *outbox) writeAll(b []byte) error {
 // fail discards what is queued and closes the socket, which stops its reader and its writer.
 func (o *outbox) fail() {
 	o.mu.Lock()
+	if o.queue != nil {
+		o.buffers.put(o.queue)
+	}
 	o.queue, o.closed = nil, true
 	o.changed.Broadcast()
 	o.mu.Unlock()

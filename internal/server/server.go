@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/ebbdb/ebb/internal/backend"
+	"github.com/ebbdb/ebb/internal/quota"
 )
 
 // ErrClosed is what Serve returns after Shutdown or Close.
@@ -37,6 +38,9 @@ type Options struct {
 	// BufferBytes is shared evenly among the open connections, for reading ahead and for replies
 	// not yet sent. One that has used its share waits, and so does its client. Zero means 64 MiB.
 	BufferBytes int
+	// ResultBytes bounds the large results that are being built or sent. As it fills, pages end early,
+	// and then results that have no pages are refused. Zero means 64 MiB.
+	ResultBytes int
 }
 
 // Server serves one back end on any number of listeners. It is safe for concurrent use.
@@ -46,6 +50,7 @@ type Server struct {
 	maxConnections int
 	prepared       preparedCache
 	requests       budget
+	results        *quota.Quota
 	running        chan struct{} // one for each task that is executing
 	buffers        bufferPool
 	allowance      allowance
@@ -67,6 +72,7 @@ func New(b backend.Backend, opts Options) *Server {
 		maxConnections: cmp.Or(opts.MaxConnections, 10_000),
 		prepared:       preparedCache{limit: cmp.Or(opts.PreparedBytes, 32<<20)},
 		requests:       budget{limit: int64(cmp.Or(opts.RequestBytes, 128<<20))},
+		results:        quota.New(cmp.Or(opts.ResultBytes, 64<<20)),
 		allowance:      allowance{total: int64(cmp.Or(opts.BufferBytes, 64<<20))},
 		running:        make(chan struct{}, maxRunning),
 		listeners:      map[net.Listener]struct{}{},

@@ -77,6 +77,16 @@ func (o *Options) blockCacheSize() int64     { return o.Memory / 8 }
 func (o *Options) deletionsCacheSize() int64 { return o.Memory / 32 }
 func (o *Options) rowCacheSize() int64       { return o.Memory / 4 }
 
+// OffHeap returns the part of a memory budget that the caches may hold unknown to Go's collector.
+func OffHeap(memory int64) int64 {
+	o := Options{Memory: memory}
+	size := rowCacheEntriesSize(o.rowCacheSize())
+	if blocksOffHeap {
+		size += o.blockCacheSize()
+	}
+	return size
+}
+
 // Engine is an open data directory. It is safe for concurrent use.
 //
 // Locks are taken in this order: partition locks, schemaMu, Table.work, flushMu, Table.mu, mu.
@@ -121,6 +131,9 @@ type Engine struct {
 
 // Clock returns the engine's time.
 func (e *Engine) Clock() *clock.Clock { return e.clock }
+
+// Memory returns the budget of the whole process.
+func (e *Engine) Memory() int64 { return e.options.Memory }
 
 // ID names the data directory for good.
 func (e *Engine) ID() [16]byte { return e.catalog.ID }

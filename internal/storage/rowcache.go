@@ -24,14 +24,22 @@ type rowCache struct {
 // minRowCacheSize is the least memory that fastcache takes when full.
 const minRowCacheSize = 32 << 20
 
+// rowCacheEntriesSize returns what fastcache may map for a cache of some size, or zero if that is
+// too small. Its index, some 30 bytes a row, comes on top.
+func rowCacheEntriesSize(size int64) int64 {
+	if size = size * 3 / 4; size >= minRowCacheSize {
+		return size
+	}
+	return 0
+}
+
 func newRowCache(size int64) *rowCache { return &rowCache{size: size} }
 
 func (c *rowCache) newGeneration() uint64 { return c.generations.Add(1) }
 
 func (c *rowCache) get() *fastcache.Cache {
 	c.once.Do(func() {
-		// Its index, some 30 bytes a row, comes on top of the size that it is given.
-		if size := c.size * 3 / 4; size >= minRowCacheSize {
+		if size := rowCacheEntriesSize(c.size); size > 0 {
 			c.entries = fastcache.New(int(size))
 		}
 	})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ebbdb/ebb/internal/cql"
 	"github.com/ebbdb/ebb/internal/query/restrict"
+	"github.com/ebbdb/ebb/internal/quota"
 	"github.com/ebbdb/ebb/internal/row"
 	"github.com/ebbdb/ebb/internal/schema"
 	"github.com/ebbdb/ebb/internal/storage"
@@ -23,6 +24,8 @@ type Cursor struct {
 	base      *storage.Reader
 	hasStatic bool
 	readers   []*storage.Reader
+	memory    *quota.Quota
+	ranges    []*rangePostings // in use or not
 
 	postings  []postings
 	gathering []*rangePostings
@@ -43,7 +46,7 @@ type Cursor struct {
 // The number of entries of a range that a cursor gathers before its first row, and for each row.
 const (
 	gatherFirst = 256
-	gatherEach  = 16
+	gatherEach  = 4
 )
 
 // Search returns a cursor over base, a reader of store at now, for a query with a filter. It returns
@@ -57,7 +60,7 @@ func (m *Manager) Search(base *storage.Reader, store *storage.Table, filter *res
 	if t == nil {
 		return nil
 	}
-	c := &Cursor{base: base, hasStatic: len(t.indexes[0].table.Static) > 0}
+	c := &Cursor{base: base, memory: m.ranges, hasStatic: len(t.indexes[0].table.Static) > 0}
 	for _, x := range t.indexes {
 		c.use(x, expressions, now)
 	}
@@ -89,7 +92,8 @@ func (c *Cursor) use(x *index, expressions []restrict.Expression, now row.Time) 
 	if !ranged {
 		return
 	}
-	p := &rangePostings{reader: c.open(x, now), static: x.Column.Kind == schema.Static}
+	p := &rangePostings{reader: c.open(x, now), static: x.Column.Kind == schema.Static, memory: quota.Claim{Quota: c.memory}}
+	c.ranges = append(c.ranges, p)
 	if !terms.EndsAfter(terms.Start) {
 		c.add(p, p.static)
 		return
@@ -134,7 +138,11 @@ func (c *Cursor) gather(n int) bool {
 			c.add(p, p.static)
 			return true
 		}
-		return p.size > maxRangeMemory
+		if !p.tooLarge() {
+			return false
+		}
+		p.release()
+		return true
 	})
 	return len(c.postings) > before
 }
@@ -256,5 +264,8 @@ func (c *Cursor) Close() {
 	for _, reader := range c.readers {
 		reader.Close()
 	}
-	c.readers = nil
+	for _, p := range c.ranges {
+		p.release()
+	}
+	c.readers, c.ranges = nil, nil
 }

@@ -11,10 +11,9 @@ import (
 // Storage reads a row whole. So that adding to a large collection, one element after another, does
 // not read it each time, the indexed cells of the large rows that were last written are remembered.
 const (
-	largeRowCells  = 256
-	maxLargeRows   = 256
-	largeRowMemory = 32 << 20 // for them all
-	cellOverhead   = 160      // the bytes that a remembered cell takes beside its path and value
+	largeRowCells = 256
+	maxLargeRows  = 256
+	cellOverhead  = 160 // the bytes that a remembered cell takes beside its path and value
 )
 
 // largeRow is the latest version of each cell of a row that matters to an index.
@@ -78,6 +77,9 @@ func (r *largeRow) appendReplaced(dst, written []row.Cell) []row.Cell {
 // largeRows holds remembered rows, the least recently written first. A write takes its row out and
 // puts it back only once it has been applied, so a row here is never behind or ahead of storage.
 type largeRows struct {
+	// memory bounds them all, but for the latest: a write that lacked it would load it whole anyway.
+	memory int
+
 	mu   sync.Mutex
 	rows []*largeRow
 }
@@ -104,7 +106,7 @@ func (l *largeRows) put(rows []*largeRow) {
 	l.rows = append(l.rows, rows...)
 	size := 0
 	for i, r := range slices.Backward(l.rows) {
-		if size += r.size; size > largeRowMemory || len(l.rows)-i > maxLargeRows {
+		if size += r.size; size > l.memory && i < len(l.rows)-1 || len(l.rows)-i > maxLargeRows {
 			l.rows = slices.Delete(l.rows, 0, i+1)
 			break
 		}

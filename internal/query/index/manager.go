@@ -2,9 +2,11 @@ package index
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"sync/atomic"
 
+	"github.com/ebbdb/ebb/internal/quota"
 	"github.com/ebbdb/ebb/internal/row"
 	"github.com/ebbdb/ebb/internal/schema"
 	"github.com/ebbdb/ebb/internal/storage"
@@ -20,6 +22,8 @@ type Manager struct {
 	// stamp is at least the timestamp of every entry. Unlike the clock, it never falls.
 	stamp     atomic.Int64
 	largeRows largeRows
+	// ranges is the memory in which all queries together sort the entries of ranges of terms.
+	ranges *quota.Quota
 }
 
 // tableMap holds the base tables that have indexes.
@@ -33,7 +37,8 @@ type table struct {
 
 // NewManager returns a manager that knows no indexes until SetCatalog.
 func NewManager(engine *storage.Engine) *Manager {
-	m := &Manager{engine: engine}
+	share := int(min(engine.Memory()/32, math.MaxInt))
+	m := &Manager{engine: engine, largeRows: largeRows{memory: share}, ranges: quota.New(share)}
 	m.tables.Store(&tableMap{})
 	return m
 }

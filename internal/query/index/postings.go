@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/ebbdb/ebb/internal/quota"
 	"github.com/ebbdb/ebb/internal/row"
 	"github.com/ebbdb/ebb/internal/storage"
 )
@@ -52,30 +53,38 @@ func (p *termPostings) next() {
 	}
 }
 
-// maxRangeMemory bounds what a query spends on sorting the entries in a range of terms. A range with
-// more is not used.
-const maxRangeMemory = 16 << 20
-
 // rangePostings holds the entries of a range of terms, which it must gather and sort before use.
 type rangePostings struct {
 	reader *storage.Reader
 	static bool
 	keys   []row.Key
-	size   int
+	memory quota.Claim
 }
 
 // gather reads up to n more entries, and reports whether they were the last.
 func (p *rangePostings) gather(n int) bool {
 	const keyOverhead = 32
-	for range n {
-		if !p.reader.Next() {
-			slices.SortFunc(p.keys, compareKeys)
-			return true
-		}
+	size := p.memory.Size()
+	for ; n > 0 && p.reader.Next(); n-- {
 		key := slices.Clone(baseKey(p.reader.Key()))
-		p.keys, p.size = append(p.keys, key), p.size+len(key)+keyOverhead
+		p.keys, size = append(p.keys, key), size+len(key)+keyOverhead
 	}
-	return false
+	if p.memory.Set(size); n > 0 {
+		slices.SortFunc(p.keys, compareKeys)
+	}
+	return n > 0
+}
+
+// tooLarge reports that the range should be given up for want of memory, and its rows found by the
+// filter alone. A small range is kept whatever others hold, as it is the one that saves most.
+func (p *rangePostings) tooLarge() bool {
+	const small = 64 << 10
+	return p.memory.Size() > small && p.memory.Quota.Used() > p.memory.Quota.Limit()
+}
+
+func (p *rangePostings) release() {
+	p.keys = nil
+	p.memory.Set(0)
 }
 
 func (p *rangePostings) seek(from row.Key) row.Key {

@@ -76,7 +76,13 @@ func (s *statement) prepareOrdering(orderBy []orderedColumn) (ordering, error) {
 }
 
 // sorter puts the rows of a result in the order of their first clustering columns.
-type sorter struct{ rows []sortedRow }
+type sorter struct {
+	rows []sortedRow
+	size int // the bytes that rows take
+}
+
+// sortedRowSize is the memory of a sortedRow beside its key.
+const sortedRowSize = 40
 
 type sortedRow struct {
 	key []byte // empty for a static row, whose clustering is null
@@ -93,7 +99,7 @@ func (s *sorter) add(t *schema.Table, order ordering, key row.Key, end int) {
 	if !key.IsStatic() {
 		r.key = bytes.Clone(layout.ClusteringPrefix(t, key, order.sortColumns).Clustering())
 	}
-	s.rows = append(s.rows, r)
+	s.rows, s.size = append(s.rows, r), s.size+sortedRowSize+len(r.key)
 }
 
 // sort rewrites the result as its first rows in order, up to the limit. Ties keep their order.

@@ -3,6 +3,7 @@ package read
 import (
 	"math"
 
+	"github.com/ebbdb/ebb/internal/backend"
 	"github.com/ebbdb/ebb/internal/cqlerr"
 	"github.com/ebbdb/ebb/internal/query/layout"
 	"github.com/ebbdb/ebb/internal/query/plan"
@@ -193,14 +194,45 @@ func (p *page) count(key row.Key) (full bool, err error) {
 		p.done = p.rows >= p.maxRows
 	}
 	p.partitionDone = p.done || p.partitionRows >= p.maxPartitionRows
+	size := len(res.Rows) + p.sorter.size
 	if p.size != unlimited && !p.sorts() {
-		return !p.done && (res.RowCount >= p.size || len(res.Rows) >= MaxPageBytes), nil
+		return !p.done && (res.RowCount >= p.size || size > backend.SmallResult && p.endsEarly(size)), nil
 	}
-	if len(res.Rows) > MaxUnpagedBytes {
-		return false, cqlerr.Invalidf("The result is larger than the %d MiB that can be sent without paging; set a page size or add a LIMIT",
-			MaxUnpagedBytes>>20)
+	if size > backend.SmallResult {
+		return false, p.checkUnpaged(size)
 	}
 	return false, nil
+}
+
+// charge claims the memory of a large result, and returns how much of its quota is used, and the limit.
+func (p *page) charge(size int) (used, limit int) {
+	claim := &p.call.Result.Memory
+	if claim.Quota == nil {
+		return 0, unlimited
+	}
+	if size >= claim.Size()+backend.SmallResult {
+		claim.Set(size)
+	}
+	return claim.Quota.Used(), claim.Quota.Limit()
+}
+
+// endsEarly reports whether a page must end for its bytes. Pages leave half of the quota to the
+// results that cannot be cut short.
+func (p *page) endsEarly(size int) bool {
+	used, limit := p.charge(size)
+	return size >= MaxPageBytes || used > limit/2
+}
+
+// checkUnpaged refuses a result that memory cannot hold. One row is let through, as it is in a page.
+func (p *page) checkUnpaged(size int) error {
+	switch used, limit := p.charge(size); {
+	case size > MaxUnpagedBytes || size > limit && p.rows > 1:
+		return cqlerr.Invalidf("The result is larger than the %d MiB that can be sent without paging; set a page size or add a LIMIT",
+			min(MaxUnpagedBytes, limit)>>20)
+	case used > limit && p.rows > 1:
+		return cqlerr.New(cqlerr.Overloaded, "Large results have used the %d MiB that --memory allows them; set a page size or try again later", limit>>20)
+	}
+	return nil
 }
 
 // suspend ends the page, and lets the client ask for the next.

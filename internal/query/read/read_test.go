@@ -13,6 +13,7 @@ import (
 	"github.com/ebbdb/ebb/internal/query/plan"
 	"github.com/ebbdb/ebb/internal/query/read"
 	"github.com/ebbdb/ebb/internal/query/selection"
+	"github.com/ebbdb/ebb/internal/quota"
 )
 
 var pagedQueries = []string{
@@ -98,6 +99,42 @@ func code(err error) cqlerr.Code {
 		return refusal.Code
 	}
 	return cqlerr.Server
+}
+
+func TestResultsShareAQuota(t *testing.T) {
+	const rowBytes, limit = 100 << 10, 2 << 20
+	db := open(t, nil)
+	db.fill(1, 30, make([]byte, rowBytes))
+	memory := quota.New(limit)
+	run := func(text string, pageSize int) (*backend.Result, error) {
+		res := &backend.Result{Memory: quota.Claim{Quota: memory}}
+		return res, db.prepare(text).Execute(request(pageSize), res)
+	}
+
+	var held []*backend.Result
+	for _, want := range []int{limit/2/rowBytes + 1, 1} {
+		page, err := run("SELECT v FROM t", 5000)
+		if held = append(held, page); err != nil || page.RowCount != want || len(page.PagingState) == 0 {
+			t.Errorf("a page has %d rows, want %d and more to come: %v", page.RowCount, want, err)
+		}
+	}
+	res, err := run("SELECT v FROM t LIMIT 15", 0)
+	if code(err) != cqlerr.Overloaded {
+		t.Errorf("without paging, beside the pages: %v", err)
+	}
+	for _, r := range append(held, res) {
+		r.Reset()
+	}
+	if res, err = run("SELECT v FROM t LIMIT 15", 0); err != nil {
+		t.Errorf("without paging, alone: %v", err)
+	}
+	res.Reset()
+	if res, err = run("SELECT v FROM t", 0); code(err) != cqlerr.Invalid {
+		t.Errorf("without paging, over the whole quota: %v", err)
+	}
+	if res.Reset(); memory.Used() != 0 {
+		t.Errorf("%d bytes are still claimed", memory.Used())
+	}
 }
 
 func TestLargeResults(t *testing.T) {
