@@ -29,6 +29,8 @@ type Config struct {
 	User, Password string
 	// TLS is nil for a plain connection.
 	TLS *tls.Config
+	// Dialer is nil for the driver's own.
+	Dialer gocql.Dialer
 }
 
 // Server is what a server says of itself.
@@ -70,6 +72,7 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 	cluster.Timeout, cluster.ConnectTimeout = requestTimeout, connectTimeout
 	cluster.ReconnectInterval = time.Second
 	cluster.WriteCoalesceWaitTime = 0
+	cluster.Dialer = config.Dialer
 	cluster.Metadata.CacheMode = gocql.Disabled
 	if config.User != "" {
 		cluster.Authenticator = gocql.PasswordAuthenticator{Username: config.User, Password: config.Password}

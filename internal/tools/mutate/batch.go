@@ -39,7 +39,7 @@ func batchLimits(server client.Server) limits {
 // A batch that writes to a list or a counter is never sent twice. If one fails in a way that may pass,
 // the scanner hands its page over again, and the caller must work out anew what is left to write.
 func (w *Writer) Flush(ctx context.Context) error {
-	slices.SortStableFunc(w.pending, func(a, b statement) int { return cmp.Compare(a.at, b.at) })
+	slices.SortStableFunc(w.pending, func(a, b statement) int { return cmp.Or(a.round-b.round, cmp.Compare(a.at, b.at)) })
 	limit := batchLimits(w.table.Client.Server)
 	for rest := w.pending; len(rest) > 0; {
 		n := batchLength(rest, limit)

@@ -47,6 +47,8 @@ type statement struct {
 	size   int
 	// at is the time from which its TTL counts.
 	at int64
+	// round keeps the appends to a list in order: statements are sent by round, and then by time.
+	round int
 	// once is set if running it twice would differ from running it once.
 	once bool
 }
@@ -210,13 +212,13 @@ func packRun(cells []scan.Cell) (collection []byte, n int) {
 
 // Append adds elements to the end of a list.
 func (w *Writer) Append(elements []scan.Cell) {
-	if len(elements) == 0 {
-		return
-	}
-	// One time for all, since that keeps them in order.
-	at := w.timeFor(slices.MinFunc(elements, func(a, b scan.Cell) int { return cmp.Compare(a.Expiry, b.Expiry) }).Expiry)
-	for len(elements) > 0 {
-		elements = elements[w.putRun(elements, at):]
+	for round, previous := 0, int64(0); len(elements) > 0; {
+		at := w.timeFor(elements[0].Expiry)
+		if at < previous {
+			round++
+		}
+		elements, previous = elements[w.putRun(elements, at):], at
+		w.pending[len(w.pending)-1].round = round
 	}
 }
 
