@@ -16,8 +16,8 @@ type auditCommand struct {
 	Full   bool        `help:"Read every row, not a sample."`
 	Sample *int64      `placeholder:"ROWS" help:"Least rows in the sample, which is of whole partitions (default: 20000)."`
 
-	Scan   scanFlags   `embed:""`
 	Client clientFlags `embed:""`
+	Scan   scanFlags   `embed:"" group:"Scanning"`
 }
 
 // Validate is called by the parser.

@@ -117,6 +117,9 @@ func (j *judge) command(kind Kind) string {
 		name = "'" + name + "'"
 	}
 	rewrite := fmt.Sprintf("ebb rewrite %s --ttl %s", name, ttl)
+	if table.Options.Retention.Column != "" { // the table's own rule gives the deadline
+		rewrite = "ebb rewrite " + name
+	}
 	switch {
 	case kind == NeverExpires && !table.IsCounter():
 		return rewrite + " --permanent"

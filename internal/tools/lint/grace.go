@@ -36,7 +36,7 @@ func (l *linter) checkGrace(t *table) {
 		return
 	}
 
-	condition := fmt.Sprintf("With repair every %s, %s is enough.", human.Span(repair), human.Span(needed))
+	condition := fmt.Sprintf("Repair and hints need only %s.", human.Span(needed))
 	if repair == 0 {
 		if t.deleted {
 			return

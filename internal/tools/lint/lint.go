@@ -74,7 +74,7 @@ type Source struct {
 }
 
 // MaxSourceSize is the size of the largest script, in bytes.
-const MaxSourceSize = 64 << 20
+const MaxSourceSize = 16 << 20
 
 // Read reads a script in UTF-8, or in UTF-16 with a byte order mark, with any line endings.
 func Read(name string, r io.Reader) (Source, error) {
@@ -134,8 +134,10 @@ func Run(sources []Source, opts Options) (*Report, error) {
 	for _, t := range tables {
 		l.checkTable(t)
 	}
-	for _, w := range l.writes {
-		l.checkWrite(w)
+	for _, kept := range l.writes {
+		w := *kept
+		w.statement = w.with(w.text)
+		l.checkWrite(&w)
 	}
 	for _, s := range l.reads {
 		l.checkRead(s)

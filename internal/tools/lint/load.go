@@ -82,6 +82,7 @@ func (l *linter) take(s statement) {
 	case cql.SchemaStatement:
 		l.define(s)
 	case *cql.Insert, *cql.Update, *cql.Delete:
+		s.lexemes = nil // they are many times the size of the text, and a script may be all writes
 		l.writes = append(l.writes, newWrite(s))
 	case *cql.Batch:
 		if tree.Using.TTL != nil {

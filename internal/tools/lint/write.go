@@ -84,14 +84,16 @@ func (s statement) withTTL(ttl any) string {
 func (l *linter) refuseBatchTTL(s statement, batch *cql.Batch) {
 	option := s.ttlOption()
 	ttl := s.textOf(span{option.from + 1, option.to})
-	rest, fixed := s.withoutOption(option), ""
+	rest := s.withoutOption(option)
+	var fixed strings.Builder
 	for _, child := range s.children(batch) {
 		if w := newWrite(child); !w.stated && !w.bound && !child.is(0, "delete") {
 			before, after, _ := strings.Cut(rest, child.text)
-			fixed, rest = fixed+before+child.withTTL(ttl), after
+			fixed.WriteString(before + child.withTTL(ttl))
+			rest = after
 		}
 	}
-	l.report(s.at(option.from), Invalid, "", s.becomes(fixed+rest), "A batch cannot have a TTL. Give it to each of its writes.")
+	l.report(s.at(option.from), Invalid, "", s.becomes(fixed.String()+rest), "A batch cannot have a TTL. Give it to each of its writes.")
 }
 
 // storesValue reports whether a write leaves anything that can expire, and not only tombstones.
