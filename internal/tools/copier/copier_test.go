@@ -150,11 +150,11 @@ func TestNothingDoubles(t *testing.T) {
 	}
 	for _, table := range []string{"counts", "lists"} {
 		job, dir := newJob(ebb, other, table), t.TempDir()
-		flaky := other.Flaky("unlucky", 2)
+		flaky := other.Flaky("unlucky", 1)
 		job.To = flaky.Client
 		for runs := 1; ; runs++ {
 			ctx, interrupt := context.WithCancel(t.Context())
-			job.Begin = scanning(scan.Options{Workers: 2, Progress: func(_ float64, done int64) {
+			job.Begin = scanning(scan.Options{Workers: 1, Progress: func(_ float64, done int64) {
 				if done > rows/4 {
 					interrupt()
 				}

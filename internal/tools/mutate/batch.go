@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	gocql "github.com/apache/cassandra-gocql-driver/v2"
 
@@ -20,6 +21,11 @@ const (
 	// A row is written atomically unless it passes one of these.
 	maxRowStatements = 1000
 	maxRowBytes      = 1 << 20
+
+	// How long a write whose outcome is unknown is given to land. By default a replica of Cassandra drops
+	// a counter's write after five seconds, and any other sooner.
+	settleOnCassandra = 5 * time.Second
+	settleOnEbb       = 500 * time.Millisecond
 )
 
 // limits bound a batch of several rows.
@@ -91,7 +97,24 @@ func (w *Writer) send(ctx context.Context, statements []statement) error {
 		once = once || s.once
 	}
 	if once {
-		return batch.ExecContext(ctx)
+		return w.sendOnce(ctx, batch)
 	}
 	return client.Retry(ctx, func(int) error { return batch.ExecContext(ctx) })
+}
+
+// sendOnce does not return while the batch may still be on its way, even if ctx ends: whoever reads next
+// to see what is left to write must find all of it or none.
+func (w *Writer) sendOnce(ctx context.Context, batch *gocql.Batch) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	err := batch.ExecContext(context.WithoutCancel(ctx))
+	switch {
+	case err == nil || client.Refused(err):
+	case w.table.Client.Server.Ebb:
+		time.Sleep(settleOnEbb)
+	default:
+		time.Sleep(settleOnCassandra)
+	}
+	return err
 }
