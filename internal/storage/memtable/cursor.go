@@ -133,13 +133,29 @@ func (c *Cursor) fetchShards() {
 			return
 		}
 		t.sort(s)
-		start := sort.Search(len(s.members), func(i int) bool { return s.members[i].token >= low })
-		end := sort.Search(len(s.members), func(i int) bool { return s.members[i].token > high })
+		start, end := c.within(s.members, low, high)
 		c.each(start, end, func(i int) {
 			m := s.members[i]
 			c.addPartition(t.partitions.at(m.number), m.token == low || m.token == high)
 		})
 	})
+}
+
+// within returns the part of a sorted shard that may have rows in the span, given its tokens.
+func (c *Cursor) within(members []member, low, high row.Token) (start, end int) {
+	prefix := func(m member) row.Key { return c.arena.key(c.table.partitions.at(m.number).only.key).Partition() }
+	start = sort.Search(len(members), func(i int) bool {
+		if m := members[i]; m.token != low {
+			return m.token > low
+		}
+		p := prefix(members[i])
+		return bytes.Compare(p, c.span.Start) >= 0 || bytes.HasPrefix(c.span.Start, p)
+	})
+	end = sort.Search(len(members), func(i int) bool {
+		m := members[i]
+		return m.token > high || m.token == high && !c.span.EndsAfter(prefix(m))
+	})
+	return start, end
 }
 
 // boundToken returns the token of a bound, which may be shorter than one.

@@ -20,6 +20,8 @@ type partition struct {
 const (
 	pageSize  = 256
 	shardBits = 8
+	// maxUnsorted is how many members a shard of any size may leave for a scan to sort.
+	maxUnsorted = 8192
 
 	// partitionSize is the memory of a partition with its place in the index and in a shard, which
 	// both keep room to grow.
@@ -35,8 +37,9 @@ type partitions struct {
 	shards [1 << shardBits]shard
 }
 
-// shard lists the partitions in a range of tokens. It is small enough to sort whenever a scan
-// reaches it.
+// shard lists the partitions in a range of tokens. Hashed tokens leave it small enough to sort
+// whenever a scan reaches it. Those of an ordered index crowd into one, so writes sort a large shard
+// as it grows.
 type shard struct {
 	members   []member
 	sorted    int // how many members at the front are in order
@@ -60,7 +63,7 @@ func (s *shard) raise(liveUntil row.Time) { s.liveUntil = max(s.liveUntil, liveU
 
 func (t *Memtable) findPartition(prefix row.Key) *partition {
 	p := &t.partitions
-	number := p.index.find(prefix.Token(), func(number int32) bool { return bytes.HasPrefix(t.arena.key(p.at(number).only.key), prefix) })
+	number := p.index.find(prefix, func(number int32) bool { return bytes.HasPrefix(t.arena.key(p.at(number).only.key), prefix) })
 	if number == 0 {
 		return nil
 	}
@@ -69,21 +72,24 @@ func (t *Memtable) findPartition(prefix row.Key) *partition {
 
 // partitionFor returns the partition of a row, adding it with that row's key if it is new.
 func (t *Memtable) partitionFor(key row.Key) *partition {
-	p, token := &t.partitions, key.Token()
-	if part := t.findPartition(key.Partition()); part != nil {
+	p, prefix, token := &t.partitions, key.Partition(), key.Token()
+	if part := t.findPartition(prefix); part != nil {
 		return part
 	}
 	if p.count%pageSize == 0 {
 		p.pages = append(p.pages, new([pageSize]partition))
 	}
 	p.count++
-	p.index.add(token, p.count)
+	p.index.add(prefix, p.count)
 	s := p.shardOf(token)
 	s.members = append(s.members, member{token, p.count})
 	t.size += partitionSize
 
 	part := p.at(p.count)
 	*part = partition{only: entry{key: t.storeKey(key), liveUntil: row.Always}}
+	if len(s.members)-s.sorted > max(maxUnsorted, s.sorted/32) {
+		t.sort(s)
+	}
 	return part
 }
 
