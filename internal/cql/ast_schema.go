@@ -175,6 +175,13 @@ type DropIndex struct {
 	IfExists bool
 }
 
+// DropAbsent is DROP ... IF EXISTS of a materialized view, function, aggregate or trigger. None
+// can exist, so there is nothing to do, and a script that tidies up before it starts runs unchanged.
+type DropAbsent struct {
+	ddl
+	Object Name // of a trigger, its table
+}
+
 // DescribeKind says what DESCRIBE is asked about.
 type DescribeKind byte
 

@@ -40,9 +40,27 @@ func (p *parser) parseDrop() Statement {
 		return &DropType{IfExists: p.acceptIfExists(), Type: p.parseTypeName()}
 	case p.acceptWord("index"):
 		return &DropIndex{IfExists: p.acceptIfExists(), Index: p.parseQualifiedName("index")}
+	case p.peek(2).is("if") && p.acceptPhrase("materialized", "view", "if", "exists"):
+		return &DropAbsent{Object: p.parseTableName()}
+	case p.peek(1).is("if") && p.acceptPhrase("trigger", "if", "exists"):
+		p.parseName()
+		p.expectWords("on")
+		return &DropAbsent{Object: p.parseTableName()}
+	case p.peek(1).is("if") && (p.acceptWord("function") || p.acceptWord("aggregate")):
+		return p.parseDropFunction()
 	}
 	p.refuseObject()
 	return nil
+}
+
+func (p *parser) parseDropFunction() *DropAbsent {
+	p.expectWords("if", "exists")
+	s := &DropAbsent{Object: p.parseFunctionName()}
+	if p.accept('(') && !p.accept(')') {
+		parseList(p, (*parser).parseType)
+		p.expect(')')
+	}
+	return s
 }
 
 // parseDefinitions parses the body of a table or a type, where commas may be left over.

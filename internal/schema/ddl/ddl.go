@@ -100,6 +100,9 @@ func (e *execution) run(stmt cql.Statement) error {
 		return e.createIndex(s)
 	case *cql.DropIndex:
 		return e.dropIndex(s)
+	case *cql.DropAbsent:
+		_, err := e.keyspaceOf(s.Object)
+		return err
 	}
 	return fmt.Errorf("%T is not a schema statement", stmt)
 }
