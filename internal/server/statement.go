@@ -154,10 +154,10 @@ func (x *call) prepare() error {
 		return cqlerr.Invalidf("Too many markers(?). %d markers exceed the allowed maximum of %d", markers, math.MaxUint16)
 	}
 	// A driver fails a request if preparing it again gives another id, as it would after a USE.
-	// So the keyspace is no part of the id of a statement that names its own. Markers rule out
-	// those, such as DESCRIBE TABLES, that are valid with no keyspace but mean something else.
+	// So the keyspace is no part of the id of a statement that names its own. Markers or known
+	// columns rule out those, such as DESCRIBE TABLES, that are valid with no keyspace but mean something else.
 	keyspace, text := x.requestKeyspace(), string(x.req.Text)
-	if keyspace != "" && markers > 0 {
+	if keyspace != "" && (markers > 0 || x.statement.Signature().Result != nil) {
 		if qualified, err := s.backend.Prepare("", text); err == nil {
 			keyspace, x.statement = "", qualified
 		}

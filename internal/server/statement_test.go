@@ -114,6 +114,7 @@ func TestStatementIDs(t *testing.T) {
 		t.Error("two keyspaces share an id")
 	}
 	equal(t, id("a", "SELECT echo"), id("", "SELECT echo"))
+	equal(t, id("a", "SELECT pages"), id("", "SELECT pages")) // has no markers
 }
 
 func TestPreparedCacheIsBounded(t *testing.T) {
