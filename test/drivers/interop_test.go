@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -68,6 +69,8 @@ INSERT INTO $ks.visits (who, n) VALUES ('ann', 2);
 INSERT INTO $ks.visits (who, n, tags) VALUES ('bob', 1, {'c'});
 `
 
+var versionWarning = regexp.MustCompile(`WARNING: cqlsh was built against .*\n`)
+
 // TestCqlsh moves a keyspace out by DESCRIBE and COPY TO, drops it, and brings it back from those files.
 func TestCqlsh(t *testing.T) {
 	printed := map[string]bool{}
@@ -78,7 +81,8 @@ func TestCqlsh(t *testing.T) {
 			if err := os.WriteFile(filepath.Join(dir, "in.cql"), []byte(strings.ReplaceAll(statements, "$ks", keyspace)+"\n"), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			return strings.ReplaceAll(run(t, dir, "cqlsh", "--encoding=utf-8", "-f", "in.cql", "127.0.0.1", port), keyspace, "$ks")
+			out := run(t, dir, "cqlsh", "--encoding=utf-8", "-f", "in.cql", "127.0.0.1", port)
+			return strings.ReplaceAll(versionWarning.ReplaceAllString(out, ""), keyspace, "$ks")
 		}
 		shell(shellSchema)
 		schema, rows := shell("DESCRIBE KEYSPACE $ks;"), shell("SELECT * FROM $ks.visits;")

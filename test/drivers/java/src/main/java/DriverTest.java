@@ -4,6 +4,7 @@ import com.datastax.oss.driver.api.core.cql.BatchStatement;
 import com.datastax.oss.driver.api.core.cql.BatchType;
 import com.datastax.oss.driver.api.core.cql.ResultSet;
 import com.datastax.oss.driver.api.core.cql.Row;
+import com.datastax.oss.driver.api.core.cql.SimpleStatement;
 import com.datastax.oss.driver.api.core.data.CqlDuration;
 import com.datastax.oss.driver.api.core.data.CqlVector;
 import com.datastax.oss.driver.api.core.metadata.schema.ClusteringOrder;
@@ -13,6 +14,7 @@ import com.datastax.oss.driver.api.core.servererrors.InvalidQueryException;
 import com.datastax.oss.driver.api.core.servererrors.SyntaxError;
 import java.math.BigDecimal;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -58,7 +60,8 @@ public final class DriverTest {
   }
 
   private ResultSet execute(String text) {
-    ResultSet result = session.execute(cql(text));
+    // A schema change on a busy machine can outlast the default two seconds.
+    ResultSet result = session.execute(SimpleStatement.newInstance(cql(text)).setTimeout(Duration.ofMinutes(1)));
     equal(result.getExecutionInfo().isSchemaInAgreement(), true);
     return result;
   }
