@@ -148,7 +148,7 @@ func (c goClient) schemaChange() {
 	c.check(err)
 	table := keyspace.Tables["visits"]
 	c.equal(table.PartitionKey[0].Name, "who")
-	c.equal(table.ClusteringColumns[0].Order, gocql.ColumnOrder(gocql.DESC))
+	c.equal(table.ClusteringColumns[0].Order, gocql.DESC)
 	c.equal(table.Columns["extra"].Type.Type(), gocql.TypeInt)
 	c.equal(keyspace.UserTypes["place"].FieldNames, []string{"city", "zip"})
 }

@@ -95,7 +95,7 @@ func (r *run) inParallel(n int, work func(i int) error) error {
 
 func (r *run) runCase(ctx context.Context, number uint64) (err error) {
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // running out of time is one way for a run to end
+		return nil // running out of time is one way for a run to end
 	}
 	p, err := r.open(number)
 	if err != nil {

@@ -263,11 +263,12 @@ func (g *generator) createIndex(t *table) {
 		return
 	}
 	ix := index{name: g.newName("i"), column: c, sai: g.chance(50)}
-	// Excluded: vector search, which Ebb refuses.
-	ix.sai = ix.sai && !holds(c.typ, types.KindVector)
-	// Excluded: the older kind of index on a key column whose rows expire, as it counts their TTL from
-	// the wall clock and not from now_in_seconds.
-	if !ix.sai && !t.ageless && (c.partition || c.clustering) {
+	// Excluded: vector search, which Ebb refuses; and a storage-attached index on a descending column,
+	// where Cassandra offers ranges that it refuses for the same type ascending.
+	ix.sai = ix.sai && !holds(c.typ, types.KindVector) && !c.descending
+	// Excluded: where data expires, the older kind of index on a key column and the newer on a static
+	// one. These go by the wall clock and not by now_in_seconds.
+	if !t.ageless && (!ix.sai && (c.partition || c.clustering) || ix.sai && c.static) {
 		return
 	}
 	// Excluded: an index that goes by bytes on numbers with several spellings. It misses 1.0 when asked for 1.

@@ -115,8 +115,9 @@ var mayMakeNaN = regexp.MustCompile(`(log|log10|exp|sum|avg|abs|-)\(| [-+*/%] `)
 //
 // Excluded: the similarity functions of vector search, which Ebb refuses.
 func (g *generator) apply(t *table, e expression) expression {
-	if g.slip(20) {
-		e.typ = g.anyType(1, false)
+	// Excluded: a number or a blob taken for a time, which is seldom within the years of timeConstants.
+	if other := g.anyType(1, false); !isTemporal(other) && g.slip(20) {
+		e.typ = other
 	}
 	switch typ := e.typ; {
 	case g.chance(12):

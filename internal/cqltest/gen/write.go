@@ -261,6 +261,9 @@ func (g *generator) subscript(t *types.Type) string {
 		}
 		return g.operand(constant{literal: index}.value(types.Int))
 	}
+	if t.Kind == types.KindSet {
+		return g.operand(g.value(t.Elem)) // Excluded: an unset element, for which Cassandra deletes the empty one.
+	}
 	return g.term(t.PathType())
 }
 
