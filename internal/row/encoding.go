@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 )
 
 // A row is encoded the same way in the log, the memtable and the files, as its cells in order:
@@ -32,6 +33,9 @@ const (
 	longStep  = 15
 
 	microseconds = 1_000_000
+
+	// maxGuess is the most cells that Decode makes room for before it has seen them.
+	maxGuess = 1 << 16
 )
 
 // ErrMalformed is the error of Decode for bytes that Encode did not write.
@@ -103,7 +107,12 @@ func Decode(dst []Cell, data []byte) ([]Cell, error) {
 	if len(data) > 0 && data[0]&hasStamp == 0 {
 		return dst, ErrMalformed
 	}
-	for len(data) > 0 {
+	for first, size := len(dst), len(data); len(data) > 0; {
+		if len(dst) == cap(dst) && len(dst)-first >= largeBuffer/4 {
+			// Room for the rest at the rate so far: append's small steps would leave five times as much garbage.
+			rest := int64(len(dst)-first) * int64(len(data)) / int64(size-len(data))
+			dst = slices.Grow(dst, int(min(rest+1, maxGuess)))
+		}
 		header := data[0]
 		step, rest := uint64(header>>stepShift), data[1:]
 		if step == longStep {

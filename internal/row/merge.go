@@ -205,31 +205,3 @@ func LiveUntil(cells []Cell) Time {
 type Sink interface {
 	Add(encoded []byte) error
 }
-
-// Merger accumulates the versions of one row, reusing its buffers from row to row.
-type Merger struct {
-	// Cells is the row so far. Its paths and values point into what was added.
-	Cells []Cell
-
-	added, spare []Cell
-}
-
-// Reset starts another row.
-func (m *Merger) Reset() { m.Cells = m.Cells[:0] }
-
-// Add merges in an encoded version of the row.
-func (m *Merger) Add(encoded []byte) (err error) {
-	if len(m.Cells) == 0 {
-		m.Cells, err = Decode(m.Cells, encoded)
-		return err
-	}
-	if m.added, err = Decode(m.added[:0], encoded); err == nil {
-		m.AddCells(m.added)
-	}
-	return err
-}
-
-// AddCells merges in a version of the row.
-func (m *Merger) AddCells(cells []Cell) {
-	m.Cells, m.spare = Merge(m.spare[:0], m.Cells, cells), m.Cells
-}

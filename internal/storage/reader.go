@@ -58,6 +58,9 @@ func (r *Reader) Close() {
 	r.merge.close()
 	r.hiders.close()
 	r.values.close()
+	r.merge.row.Release()
+	r.hiders.found.Release()
+	r.values.found.Release()
 	r.version.unref()
 	clear(r.sources)
 	r.table, r.version, r.key, r.cells, r.position, r.tally = nil, nil, nil, nil, 0, nil

@@ -70,6 +70,7 @@ func (b *batch) Execute(req *backend.Request, res *backend.Result) (err error) {
 	if x.timestamp, err = b.using.bindTimestamp(x.call); err != nil {
 		return err
 	}
+	x.steps = slices.Grow(x.steps, len(b.modifications))
 	for _, m := range b.modifications {
 		x.add(m, req.Values)
 	}
@@ -82,7 +83,7 @@ func Batch(env *plan.Env, indexes *index.Manager, kind backend.BatchKind, entrie
 ) error {
 	x := begin(env, indexes, req, res)
 	defer x.end()
-	x.isBatch, x.kind = true, kind
+	x.isBatch, x.kind, x.steps = true, kind, slices.Grow(x.steps, len(entries))
 	var all composition
 	for _, entry := range entries {
 		if markers := len(entry.Statement.Signature().Variables); markers != len(entry.Values) {

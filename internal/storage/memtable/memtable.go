@@ -94,7 +94,17 @@ func (t *Memtable) Put(p commitlog.Position, key row.Key, encoded []byte, scheme
 	if s != nil {
 		s.update(p, was, e.liveUntil)
 	}
+	t.trimScratch()
 	return t.size - before, t.summary.FirstExpiry, nil
+}
+
+// trimScratch gives up the space that a large row needed, which the memtable's size does not count.
+func (t *Memtable) trimScratch() {
+	const maxCells, maxBytes = 4096, 256 << 10
+	t.merger.Release()
+	if cap(t.cells) > maxCells || cap(t.encoded) > maxBytes {
+		t.cells, t.buckets, t.encoded = nil, nil, nil
+	}
 }
 
 // mergeSlack lets any write merge with a small row.
