@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/ebbdb/ebb"
+	"github.com/ebbdb/ebb/internal/storage"
 )
 
 const (
@@ -59,7 +60,7 @@ func (c *serveCommand) Run(con *console) (err error) {
 		defer func() { err = errors.Join(err, stop()) }()
 	}
 	if !c.InMemory { // whose files are on the heap, and as large as the data
-		defer debug.SetMemoryLimit(debug.SetMemoryLimit(int64(c.Memory)))
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(heapLimit(int64(c.Memory))))
 	}
 
 	db, where, err := c.open(opts)
@@ -68,6 +69,12 @@ func (c *serveCommand) Run(con *console) (err error) {
 	}
 	c.announce(log, where, listener.Addr())
 	return errors.Join(serveUntil(con.ctx, db, listener, log), db.Close())
+}
+
+// heapLimit returns what is left of a budget for the memory that Go's collector knows of.
+func heapLimit(memory int64) int64 {
+	const program = 20 << 20 // the resident pages of the binary
+	return memory - storage.OffHeap(memory) - min(program, memory/6)
 }
 
 // options checks the flags against each other, and turns them into the database's options.
