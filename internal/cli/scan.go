@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"sync/atomic"
 
 	"github.com/vbauerster/mpb/v8"
@@ -11,7 +12,12 @@ import (
 	"github.com/ebbdb/ebb/internal/tools/scan"
 )
 
-const maxWorkers = 256
+const (
+	maxWorkers    = 256
+	scanGCPercent = 800
+	// scanHeapLimit is where the collector starts to run more often. A heap that must be larger can be.
+	scanHeapLimit = 128 << 20
+)
 
 // scanFlags are shared by the commands that read whole tables.
 type scanFlags struct {
@@ -35,8 +41,9 @@ func (f *scanFlags) Validate() error {
 // before printing anything else.
 func (f *scanFlags) options(con *console, title string) (options scan.Options, finish func()) {
 	options = scan.Options{Workers: f.Workers, Rate: f.Rate}
+	restore := collectSeldom()
 	if !isTerminal(con.stderr) {
-		return options, func() {}
+		return options, restore
 	}
 	const steps = 10_000
 	var rows atomic.Int64
@@ -55,5 +62,17 @@ func (f *scanFlags) options(con *console, title string) (options scan.Options, f
 	return options, func() {
 		bar.Abort(true)
 		progress.Wait()
+		restore()
+	}
+}
+
+// collectSeldom tunes the garbage collector for a scan, which keeps a few megabytes while the driver
+// allocates every reply anew. By Go's default it would collect after every few pages.
+func collectSeldom() (restore func()) {
+	percent, limit := debug.SetGCPercent(scanGCPercent), debug.SetMemoryLimit(-1)
+	debug.SetMemoryLimit(min(limit, scanHeapLimit))
+	return func() {
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(limit)
 	}
 }

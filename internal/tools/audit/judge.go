@@ -58,16 +58,18 @@ type part struct {
 	name              string
 	timestamp, expiry int64
 	timed             bool // the timestamp is known
+	// written is the second that the timestamp stands for, or 0 if it is not a write time.
+	written int64
 }
 
 // appendParts appends the cells of a row, and then its marker if that was seen and not just assumed.
-func (j *judge) appendParts(parts []part, row *scan.Row) []part {
+func (j *judge) appendParts(parts []part, row *scan.Row, now int64) []part {
 	for i := range row.Cells {
 		c := &row.Cells[i]
-		parts = append(parts, part{j.names[c.Column.ID], c.Timestamp, c.Expiry, !j.table.Schema.IsCounter()})
+		parts = append(parts, part{j.names[c.Column.ID], c.Timestamp, c.Expiry, !j.table.Schema.IsCounter(), writeTime(c.Timestamp, j.ticks, now)})
 	}
-	if m := row.Marker; m.Evidence == scan.Read || m.Evidence == scan.Outlives {
-		parts = append(parts, part{markerName, m.Timestamp, m.Expiry, m.Evidence == scan.Read})
+	if m := &row.Marker; m.Evidence == scan.Read || m.Evidence == scan.Outlives {
+		parts = append(parts, part{markerName, m.Timestamp, m.Expiry, m.Evidence == scan.Read, writeTime(m.Timestamp, j.ticks, now)})
 	}
 	return parts
 }
@@ -109,6 +111,19 @@ func checks() []check {
 	}
 }
 
+// fails reports whether a row has the fault that c looks for.
+func (j *judge) fails(c *check, s *subject) bool {
+	if c.blame == nil {
+		return len(s.Cells) == 0 && j.whole
+	}
+	for i := range s.parts {
+		if c.blame(j, s, &s.parts[i]) != "" {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *subject) expires(expiry int64) string {
 	if expiry == scan.Never {
 		return "never expires"
@@ -136,8 +151,7 @@ func (j *judge) blameLong(s *subject, p *part) string {
 	if j.limit == 0 || p.expiry == scan.Never {
 		return ""
 	}
-	written, ok := writeTime(p.timestamp, j.ticks, s.now)
-	if p.expiry-s.now > j.limit+rounding || ok && p.timed && !j.restamped && p.expiry-written > j.limit+writerSkew {
+	if p.expiry-s.now > j.limit+rounding || p.written != 0 && p.timed && !j.restamped && p.expiry-p.written > j.limit+writerSkew {
 		return p.name
 	}
 	return ""
@@ -145,12 +159,12 @@ func (j *judge) blameLong(s *subject, p *part) string {
 
 // blameTimestamp names the unit in which a timestamp would be a plausible time, if the table's is not it.
 func (j *judge) blameTimestamp(s *subject, p *part) string {
-	if _, ok := writeTime(p.timestamp, j.ticks, s.now); ok || !p.timed {
+	if p.written != 0 || !p.timed {
 		return ""
 	}
 	ticks := int64(1)
 	for _, unit := range [...]string{"seconds", "milliseconds", "microseconds", "nanoseconds"} {
-		if _, ok := writeTime(p.timestamp, ticks, s.now); ok {
+		if writeTime(p.timestamp, ticks, s.now) != 0 {
 			return "in " + unit
 		}
 		ticks *= 1000
@@ -161,10 +175,16 @@ func (j *judge) blameTimestamp(s *subject, p *part) string {
 	return "not a time"
 }
 
-// writeTime is scan.WriteTime for a timestamp in any unit.
-func writeTime(timestamp, ticks, now int64) (second int64, ok bool) {
-	if second = timestamp / ticks; second < 0 || second > math.MaxInt64/int64(1e6) {
-		return 0, false
+// writeTime is scan.WriteTime for a timestamp in any unit. It returns 0 for what is not a write time.
+func writeTime(timestamp, ticks, now int64) int64 {
+	if ticks != 1e6 {
+		if timestamp /= ticks; timestamp < 0 || timestamp > math.MaxInt64/int64(1e6) {
+			return 0
+		}
+		timestamp *= 1e6
 	}
-	return scan.WriteTime(second*1e6, now)
+	if second, ok := scan.WriteTime(timestamp, now); ok {
+		return second
+	}
+	return 0
 }

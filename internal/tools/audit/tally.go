@@ -66,7 +66,7 @@ func (t *tally) add(row *scan.Row, now int64) {
 		t.inferred++
 	}
 	s := &t.subject
-	*s = subject{Row: row, now: now, parts: t.judge.appendParts(s.parts[:0], row)}
+	s.Row, s.now, s.end, s.parts = row, now, 0, t.judge.appendParts(s.parts[:0], row, now)
 	for i := range s.parts {
 		s.end = max(s.end, s.parts[i].expiry)
 	}
@@ -80,12 +80,14 @@ func (t *tally) add(row *scan.Row, now int64) {
 		t.life[min(i, len(t.life)-1)]++
 	}
 	for i := range t.faults {
-		t.look(&t.faults[i], s)
+		if f := &t.faults[i]; t.judge.fails(&f.check, s) {
+			t.count(f, s)
+		}
 	}
 }
 
-// look counts a row if it has a fault, and once for each cause.
-func (t *tally) look(f *fault, s *subject) {
+// count counts a row that has a fault, and once for each cause.
+func (t *tally) count(f *fault, s *subject) {
 	var first *part
 	t.blamed = t.blamed[:0]
 	for i := 0; i < len(s.parts) && f.blame != nil; i++ {
@@ -93,9 +95,6 @@ func (t *tally) look(f *fault, s *subject) {
 			first, t.blamed = cmp.Or(first, &s.parts[i]), append(t.blamed, cause)
 			f.causes[cause]++
 		}
-	}
-	if first == nil && !(f.kind == KeyOnly && len(s.Cells) == 0 && t.judge.whole) {
-		return
 	}
 	// Examples are the first rows of the partitions with the lowest tokens, whichever worker meets them.
 	f.current++

@@ -8,10 +8,11 @@ import (
 	"github.com/ebbdb/ebb/internal/tools/client"
 )
 
-// Pages start small and grow to what the size of the rows allows, so that memory is bounded.
+// Pages start small and grow to what the size of the rows allows, so that memory is bounded. A thousand
+// small rows fit in one segment of the protocol, which spares the driver a copy of them.
 const (
 	firstPageRows = 64
-	maxPageRows   = 2000
+	maxPageRows   = 1000
 	pageBytes     = 1 << 20
 )
 

@@ -192,8 +192,10 @@ func (s *Scanner) report(done float64) {
 
 // scan calls reached, under a lock, when all of range i below a token has been handled.
 func (s *Scanner) scan(ctx context.Context, ranges []Range, handle Handler, reached func(i int, token int64, end bool) error) error {
+	cursors := make([]Cursor, s.Workers())
 	return s.parallel(ctx, len(ranges), func(ctx context.Context, worker, i int) error {
-		cursor := s.Cursor(ranges[i])
+		cursor := &cursors[worker]
+		*cursor = Cursor{scanner: s, tokens: ranges[i], page: cursor.page} // whose slices have grown to size
 		for {
 			page, err := cursor.Next(ctx)
 			if err != nil {
