@@ -19,9 +19,13 @@ const MillisPerDay = 24 * 60 * 60 * 1000
 const epochDate = 1 << 31
 
 // AppendDate appends the date of an instant in milliseconds since 1970. As in Cassandra, the
-// division rounds toward 1970, so that an earlier instant past midnight gives the day after.
+// division rounds toward 1970, so that an earlier instant a second or more past midnight gives the day after.
 func AppendDate(dst []byte, millis int64) []byte {
-	return binary.BigEndian.AppendUint32(dst, uint32(millis/MillisPerDay+epochDate))
+	seconds := millis / 1000
+	if millis%1000 < 0 {
+		seconds--
+	}
+	return binary.BigEndian.AppendUint32(dst, uint32(seconds/(MillisPerDay/1000)+epochDate))
 }
 
 // Millis returns the instant of a timestamp, date or timeuuid in milliseconds since 1970.

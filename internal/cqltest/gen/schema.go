@@ -267,8 +267,12 @@ func (g *generator) createIndex(t *table) {
 	// where Cassandra offers ranges that it refuses for the same type ascending.
 	ix.sai = ix.sai && !holds(c.typ, types.KindVector) && !c.descending
 	// Excluded: where data expires, the older kind of index on a key column and the newer on a static
-	// one. These go by the wall clock and not by now_in_seconds.
-	if !t.ageless && (!ix.sai && (c.partition || c.clustering) || ix.sai && c.static) {
+	// one or a collection. These go by the wall clock and not by now_in_seconds.
+	if !t.ageless && (!ix.sai && (c.partition || c.clustering) || ix.sai && (c.static || c.typ.IsMultiCell())) {
+		return
+	}
+	// Excluded: a storage-attached index on inet. It orders an IPv4 address as its IPv6 form, and Ebb does not.
+	if ix.sai && c.typ == types.Inet {
 		return
 	}
 	// Excluded: an index that goes by bytes on numbers with several spellings. It misses 1.0 when asked for 1.

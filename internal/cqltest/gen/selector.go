@@ -91,9 +91,9 @@ func (g *generator) composite(t *table, e expression) expression {
 	}
 	switch n {
 	case 0:
-		return g.hinted(types.List(e.typ.Freeze()), "["+e.text+", "+pick(g, e.text, g.term(e.typ))+"]")
+		return g.hinted(types.List(e.typ.Freeze()), "["+e.text+", "+pick(g, e.text, g.operand(g.value(e.typ)))+"]")
 	case 1:
-		return g.hinted(types.Set(e.typ.Freeze()), "{"+e.text+", "+pick(g, e.text, g.term(e.typ))+"}")
+		return g.hinted(types.Set(e.typ.Freeze()), "{"+e.text+", "+pick(g, e.text, g.operand(g.value(e.typ)))+"}")
 	case 2:
 		return g.hinted(types.Map(e.typ.Freeze(), other.typ.Freeze()), "{"+e.text+": "+other.text+"}")
 	}
