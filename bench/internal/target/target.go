@@ -102,6 +102,18 @@ func (s *Server) CPUTime() (time.Duration, error) {
 	return (user + system) * 10 * time.Millisecond, nil
 }
 
+// PeakMemory returns the most bytes that the server has had resident.
+func (s *Server) PeakMemory() (int64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid))
+	if err != nil {
+		return 0, err
+	}
+	var kibibytes int64
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, err = fmt.Sscan(rest, &kibibytes)
+	return kibibytes << 10, err
+}
+
 // WorkDir makes a new directory in parent, which must be on a real disk, or syncs would cost nothing.
 // An empty parent means the user's cache directory. The caller removes it.
 func WorkDir(parent string) (dir string, err error) {
