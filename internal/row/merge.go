@@ -32,7 +32,8 @@ func (s *shadow) see(c *Cell) {
 }
 
 // Merge appends to dst the reconciliation of two versions of a row: the winner of each place,
-// unless a tombstone of the row or of its collection covers it. dst must not overlap a or b.
+// unless a tombstone of the row or of its collection covers it. dst must not overlap b, nor a
+// unless it ends at least len(b) cells before a starts.
 func Merge(dst, a, b []Cell) []Cell {
 	s := noShadow()
 	for len(a) > 0 || len(b) > 0 {

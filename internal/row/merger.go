@@ -31,7 +31,16 @@ func (m *Merger) Add(encoded []byte) (err error) {
 // AddCells merges in a version of the row.
 func (m *Merger) AddCells(cells []Cell) {
 	size := len(m.Cells) + len(cells)
-	m.Cells, m.spare = Merge(slices.Grow(emptied(m.spare, size > largeBuffer), size), m.Cells, cells), m.Cells
+	if size <= largeBuffer {
+		m.Cells, m.spare = Merge(m.spare[:0], m.Cells, cells), m.Cells
+		return
+	}
+	// A large row is moved up and merged in place, which spares a second buffer of its size.
+	// The merge writes no more cells than it has read, so it never overtakes those that were moved.
+	room := slices.Grow(emptied(m.Cells, true), size)[:size]
+	moved := room[len(cells):]
+	copy(moved, m.Cells)
+	m.Cells = Merge(room[:0], moved, cells)
 }
 
 // Release ends the row, and gives up any buffer that a large collection has grown. Otherwise each

@@ -1,9 +1,31 @@
 package row
 
 import (
+	"bytes"
 	"encoding/binary"
+	"math/rand/v2"
 	"testing"
 )
+
+func TestLargeRowsMergeInPlaceAsSmallOnesDo(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var (
+		m    Merger
+		want []Cell
+	)
+	for _, count := range []int{10, 3 * largeBuffer, 1, largeBuffer, 5 * largeBuffer, 0, 100} {
+		version := []Cell{NewTombstone(FirstColumn, nil, Timestamp(random.IntN(20)), 0)}
+		for range count {
+			path := binary.BigEndian.AppendUint32(nil, random.Uint32N(8*largeBuffer))
+			version = append(version, NewValue(FirstColumn, path, path, Timestamp(random.IntN(100)), 0, 0))
+		}
+		version = Normalize(version)
+		want = Merge(nil, want, version)
+		if err := m.Add(Encode(nil, version)); err != nil || !bytes.Equal(Encode(nil, m.Cells), Encode(nil, want)) {
+			t.Fatalf("after a version of %d cells: %d cells, want %d: %v", count, len(m.Cells), len(want), err)
+		}
+	}
+}
 
 func TestReleasedMergerKeepsNoLargeBuffer(t *testing.T) {
 	const elements = 4 * largeBuffer
