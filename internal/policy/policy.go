@@ -133,6 +133,8 @@ func (r *Rules) fix(kind Kind) string {
 		span = fmt.Sprintf("%d to %d", max(o.Retention.MinTTL, 1), o.Retention.MaxTTL)
 	}
 	switch {
+	case r.column != nil && len(r.table.Static) == 0:
+		return fmt.Sprintf("Give %s a time that leaves the row %s seconds", r.column, span)
 	case r.column != nil && kind != Permanent:
 		return fmt.Sprintf("Give %s a time that leaves the row %s seconds, or a static column such a TTL", r.column, span)
 	case r.column != nil:

@@ -172,11 +172,11 @@ func (s *Stamper) move(deadline row.Time) error {
 	return nil
 }
 
-// replace writes another version of a stored cell, at the least timestamp at which it wins: the
-// cell's own for a later expiry, and the next for an earlier one. At the timestamp of the write
-// it would swallow any write in between that has yet to arrive.
+// replace writes another version of a stored cell: at the cell's own timestamp for a later expiry,
+// and at the next for an earlier one, or for none, which would lose a tie. At the timestamp of the
+// write it would swallow any write in between that has yet to arrive.
 func (s *Stamper) replace(old *row.Cell, next row.Cell) error {
-	if !next.Beats(old) {
+	if next.Expiry < old.Expiry || !next.Beats(old) {
 		if old.Timestamp == math.MaxInt64 {
 			return cqlerr.Invalidf("Cannot move the deadline of a row of %s: one of its cells has the greatest timestamp, "+
 				"so nothing can replace it", s.rules.table)
