@@ -200,6 +200,34 @@ func testErasure(t *testing.T, c circumstance, d death) {
 	}
 }
 
+// A decimal in the clustering key makes each write store how it was spelled, in a cell of its own.
+func TestKeyIsErasedWithItsLastColumn(t *testing.T) {
+	t.Parallel()
+	const row = " WHERE k = '$' AND c = 1.50"
+	for _, d := range []death{
+		{"deleted", "UPDATE ks.t SET v = 1" + row, "DELETE v FROM ks.t" + row},
+		{"set to null", "UPDATE ks.t" + forAMonth + " SET v = 1" + row, "UPDATE ks.t SET v = null" + row},
+		{"overwritten with a short TTL", "UPDATE ks.t SET v = 1" + row, "UPDATE ks.t USING TTL 5 SET v = 2" + row},
+	} {
+		for _, between := range []string{"FLUSH ks.t", "ADVANCE CLOCK BY 1"} {
+			t.Run(d.name+", "+between, func(t *testing.T) {
+				canary, server := rand.Text(), serve(t, node.Config{TestClock: true})
+				s := create(t, server.address, "CREATE TABLE ks.t (k text, c decimal, v int, PRIMARY KEY (k, c)) WITH "+retention)
+				s.exec(strings.ReplaceAll(d.write, "$", canary))
+				s.exec(between)
+				s.exec(strings.ReplaceAll(d.kill, "$", canary))
+				if filesWith(t, server.disk, dataDir, canary) == nil {
+					t.Fatal("the search does not find the canary before it is due")
+				}
+				s.exec(fmt.Sprint("ADVANCE CLOCK BY ", eraseWithin))
+				if files := filesWith(t, server.disk, dataDir, canary); files != nil {
+					t.Errorf("the key is still in %v", files)
+				}
+			})
+		}
+	}
+}
+
 func TestIdleServerErasesByTheWallClock(t *testing.T) {
 	t.Parallel()
 	var wall wallClock

@@ -2,6 +2,7 @@ package write
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"sync"
 
@@ -136,6 +137,30 @@ func (x *execution) stampRow(changes []change, cells []row.Cell) ([]row.Cell, er
 		}
 	}
 	return cells, nil
+}
+
+// limitSpellings ends a row's spellings with its last value, on a table with erase_within. One that
+// outlived the columns that it was written with would keep the key of a dead row on disk.
+func (x *execution) limitSpellings(c change, cells []row.Cell) ([]row.Cell, error) {
+	if c.table.Schema.Options.Retention.EraseWithin == 0 || c.key.IsDeletions() || c.key.IsStatic() {
+		return cells, nil
+	}
+	cells = slices.Clip(row.Normalize(cells))
+	r := x.stored.open(x.call, c.table.Store)
+	merged, now := row.Merge(nil, r.Versions(c.key), cells), x.call.Now
+	spellings := slices.Clone(row.Column(merged, row.SpellingColumn))
+	end := row.LiveUntil(row.DropColumns(merged, []row.ColumnID{row.SpellingColumn}))
+	for _, s := range spellings {
+		switch {
+		case !s.Live(max(now, end)):
+		case end <= now:
+			cells = append(cells, row.NewTombstone(s.Column, s.Path, s.Timestamp, now))
+		case s.Timestamp < math.MaxInt64:
+			s.Timestamp, s.Expiry, s.TTL = s.Timestamp+1, end, int32(min(end-now, math.MaxInt32))
+			cells = append(cells, s)
+		}
+	}
+	return cells, r.Err()
 }
 
 // partitionDeletions is what a batch deletes of one partition of a whole-row table. A cell that is

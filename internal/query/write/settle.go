@@ -33,6 +33,9 @@ func (x *execution) settle() error {
 			cells = x.merged
 		}
 		cells, err := x.settleRow(rest[:n], cells)
+		if err == nil && first.step.spells {
+			cells, err = x.limitSpellings(first, cells)
+		}
 		if err != nil {
 			return err
 		}
