@@ -33,8 +33,9 @@
 // type's by its tag, as in `cql:"name"`, or else by its name, whatever the case and underscores;
 // `cql:"-"` leaves it out.
 //
-// A [time.Duration] of whole seconds binds to USING TTL ?, and scans from ttl(column). A [time.Time]
-// binds to USING TIMESTAMP ?, and scans from writetime(column).
+// A [time.Duration] of whole seconds binds to USING TTL ?, and scans from ttl(column) and row_ttl().
+// A [time.Time] binds to USING TIMESTAMP ?, and scans from writetime(column) and row_writetime().
+// Both go by the name, so not through a named marker or an alias.
 //
 // A nil pointer, slice or map is null, and [Unset] is no value at all. Null scans as the zero value;
 // scan into a pointer to tell them apart.

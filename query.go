@@ -23,7 +23,7 @@ type Result struct {
 }
 
 // Exec runs a statement with a value for each marker, and discards any rows. When it returns, what
-// the statement wrote is durable.
+// the statement wrote is durable, unless Options.SyncPeriodic is set.
 //
 // If ctx ends first, Exec returns its error, and the statement may still take effect.
 func (db *DB) Exec(ctx context.Context, cql string, values ...any) (Result, error) {

@@ -240,6 +240,10 @@ func TestTTLAndTimestamp(t *testing.T) {
 	if scan(t, db, "SELECT ttl(v), writetime(v) FROM kv", &left, &at); left != 45*time.Minute || !at.Equal(written) {
 		t.Errorf("got %v and %v", left, at)
 	}
+	left, at = 0, time.Time{}
+	if scan(t, db, "SELECT row_ttl(), row_writetime() FROM kv", &left, &at); left != 45*time.Minute || !at.Equal(written) {
+		t.Errorf("of the marker, got %v and %v", left, at)
+	}
 	for ttl, want := range map[time.Duration]string{
 		500 * time.Millisecond:  "a TTL is in whole seconds, and 500ms is not",
 		-time.Second:            "A TTL must be greater or equal to 0",

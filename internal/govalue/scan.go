@@ -29,7 +29,7 @@ func Scan(column *backend.Column, value []byte, dest any) error {
 	case t == types.Int && is[time.Duration](v) && calls(column, "ttl", "system.row_ttl", "row_ttl"):
 		v.SetInt(types.Int64(value) * int64(time.Second))
 		return nil
-	case t == types.Bigint && is[time.Time](v) && calls(column, "writetime", "maxwritetime"):
+	case t == types.Bigint && is[time.Time](v) && calls(column, "writetime", "maxwritetime", "system.row_writetime", "row_writetime"):
 		return set(v, time.UnixMicro(types.Int64(value)).UTC())
 	}
 	return scanInto(t, value, v)
