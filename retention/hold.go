@@ -99,8 +99,9 @@ func (h *hold) err() error {
 	return h.errLocked()
 }
 
+// errLocked goes by the wall clock too, since the monotonic one stops while a machine is suspended.
 func (h *hold) errLocked() error {
-	if !h.table.clock.Now().Before(h.deadline) {
+	if now := h.table.clock.Now(); !now.Before(h.deadline) || !now.Round(0).Before(h.deadline) {
 		h.endLocked(ErrLost)
 	}
 	return context.Cause(h.ctx)
