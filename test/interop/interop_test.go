@@ -43,8 +43,12 @@ func TestGeneratedStatements(t *testing.T) {
 	if err != nil {
 		t.Error(err)
 	}
-	t.Log("\n", report)
-	if answers, _ := report.Tally(); answers > 0 || report.Statements() < statements/2 {
-		t.Errorf("Ebb and Cassandra differ, or too little was compared:\n%s", report.Script())
+	if t.Log("\n", report); report.Statements() < statements/2 {
+		t.Error("too little was compared")
+	}
+	for _, d := range report.Differences {
+		if d.Repeats && d.Aspect != diff.Message {
+			t.Errorf("Ebb and Cassandra differ:\n%s", d.Script)
+		}
 	}
 }

@@ -50,6 +50,8 @@ type Difference struct {
 	Count  int
 	Case   uint64 // the number of the case where the example arose
 	Script string // the example, with Cassandra's answers, and Ebb's last one in a comment
+	// Repeats says that a replay differed too. Some of Cassandra's answers hang on when it flushed.
+	Repeats bool
 
 	signature signature
 	actions   []gen.Action // of the example; the last one differs

@@ -86,7 +86,7 @@ func (r *run) shrink(d *Difference) error {
 	if !ok && err == nil {
 		ok, err = s.try(d.actions)
 	}
-	if !ok {
+	if d.Repeats = ok; !ok {
 		d.Script += "# This did not differ again.\n"
 		return err
 	}

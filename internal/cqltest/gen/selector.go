@@ -86,8 +86,8 @@ func (g *generator) composite(t *table, e expression) expression {
 	if e.typ.IsMultiCell() || other.typ.IsMultiCell() {
 		n = 3 // a collection holds only what is frozen
 	}
-	if slices.ContainsFunc(t.clustering, func(c *column) bool { return c.descending && c.name == e.text }) && n > 0 {
-		n = 3 // Excluded: a set or map of a descending column, which Cassandra sorts backwards.
+	if slices.ContainsFunc(t.clustering, func(c *column) bool { return c.descending && (c.name == e.text || c.name == other.text) }) {
+		return expression{t.regular[0].name, t.regular[0].typ} // Excluded: a descending column in such a value, which Cassandra then orders backwards.
 	}
 	switch n {
 	case 0:
