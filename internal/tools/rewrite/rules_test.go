@@ -26,11 +26,7 @@ func TestUnderRules(t *testing.T) {
 			s.RunAt(now-100, "INSERT INTO ks.t (k, c, s, v) VALUES (1, 3, 3, 3)")
 			s.Run("ALTER TABLE ks.t WITH retention = {" + rules + "}")
 			twice(t, s.Open("t", scan.ProbeExact), rewrite.Options{TTL: 5000, Permanent: true})
-			permanent := "k = 1 AND c = 3: v=3@+1/4900 |4900"
-			if strings.Contains(rules, "'row'") { // the server restamps it, and an expiring cell wins the tie
-				permanent = "k = 1 AND c = 3: v=3@+0/4900 |4900"
-			}
-			s.Expect("t", now, "k = 1 AND c = 2: v=2@+1/10 z{2}@+1/10 |10", permanent, "k = 1: s=3@+1/4900 |4900")
+			s.Expect("t", now, "k = 1 AND c = 2: v=2@+1/10 z{2}@+1/10 |10", "k = 1 AND c = 3: v=3@+1/4900 |4900", "k = 1: s=3@+1/4900 |4900")
 		})
 	}
 }
@@ -64,7 +60,7 @@ func TestColumnRule(t *testing.T) {
 			twice(t, s.Open("t", scan.ProbeExact), rewrite.Options{Permanent: true})
 			got := s.Dump("t", now)
 			for i := range max(len(got), len(want)) {
-				if len(got) != len(want) || !strings.HasSuffix(got[i], "v=1@+0/"+want[i][1:]+" "+want[i]) {
+				if len(got) != len(want) || !strings.HasSuffix(got[i], "v=1@+1/"+want[i][1:]+" "+want[i]) {
 					t.Fatalf("got\n%s\nwant rows that end at %v", strings.Join(got, "\n"), want)
 				}
 			}
