@@ -267,8 +267,8 @@ func (g *generator) createIndex(t *table) {
 	// where Cassandra offers ranges that it refuses for the same type ascending.
 	ix.sai = ix.sai && !holds(c.typ, types.KindVector) && !c.descending
 	// Excluded: where data expires, the older kind of index on a key column and the newer on a static
-	// one or a collection. These go by the wall clock and not by now_in_seconds.
-	if !t.ageless && (!ix.sai && (c.partition || c.clustering) || ix.sai && (c.static || c.typ.IsMultiCell())) {
+	// one or one of several parts. These go by the wall clock and not by now_in_seconds.
+	if !t.ageless && (!ix.sai && (c.partition || c.clustering) || ix.sai && (c.static || !c.typ.IsNative())) {
 		return
 	}
 	// Excluded: a storage-attached index on inet. It orders an IPv4 address as its IPv6 form, and Ebb does not.
