@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	gocql "github.com/apache/cassandra-gocql-driver/v2"
@@ -40,10 +41,12 @@ type Server struct {
 	Version     string
 	Partitioner string
 	major       int
+	protocol    uint32
 }
 
-// TakesNow reports whether a request can carry now_in_seconds, which came with protocol v5.
-func (s Server) TakesNow() bool { return s.major >= 4 }
+// TakesNow reports whether a request can carry now_in_seconds, which came with protocol v5. Under an
+// earlier one, which a proxy may impose on any release, the driver silently leaves it out.
+func (s Server) TakesNow() bool { return s.protocol >= 5 }
 
 // Describes reports whether the server runs DESCRIBE.
 func (s Server) Describes() bool { return s.major >= 4 }
@@ -82,6 +85,8 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 	}
 	local := &localDatacenter{}
 	cluster.HostFilter = local
+	protocol := &protocolInUse{}
+	cluster.FrameHeaderObserver = protocol
 	session, err := cluster.CreateSession()
 	if err != nil {
 		return nil, fmt.Errorf("cannot connect to %s: %w", config.Host, err)
@@ -91,7 +96,16 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 		c.Close()
 		return nil, fmt.Errorf("%s: %w", config.Host, err)
 	}
+	c.Server.protocol = protocol.Load()
 	return c, nil
+}
+
+// protocolInUse holds the version of the latest reply, since the driver does not say what it agreed on.
+type protocolInUse struct{ atomic.Uint32 }
+
+func (p *protocolInUse) ObserveFrameHeader(_ context.Context, header gocql.ObservedFrameHeader) {
+	const replyBit = 0x80
+	p.Store(uint32(header.Version) &^ replyBit)
 }
 
 func (c *Client) identify(ctx context.Context) error {

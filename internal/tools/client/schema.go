@@ -105,6 +105,22 @@ func (c *Client) Keyspace(ctx context.Context, name Name) (*schema.Keyspace, err
 	return ks, nil
 }
 
+// Replicas returns how a table is replicated at present, and its read_repair option.
+func (c *Client) Replicas(ctx context.Context, name Name) (replication map[string]string, readRepair string, err error) {
+	keyspaces, err := selectJSON[options.Keyspace](ctx, c, "keyspaces", Name{Keyspace: name.Keyspace})
+	if err != nil {
+		return nil, "", err
+	}
+	tables, err := selectJSON[tableRow](ctx, c, "tables", name)
+	if err != nil {
+		return nil, "", err
+	}
+	if len(keyspaces) == 0 || len(tables) == 0 {
+		return nil, "", &NotFoundError{"table " + name.String(), c.Host}
+	}
+	return keyspaces[0].Replication, tables[0].ReadRepair, nil
+}
+
 type tableRow struct {
 	options.Table
 	Name string    `json:"table_name"`

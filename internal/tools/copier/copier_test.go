@@ -212,3 +212,17 @@ func TestRefusals(t *testing.T) {
 	copyAndVerify(t, job)
 	refused(t, newJob(ebb, other, "ruled"), "--drop-rules")
 }
+
+// Wide rows make pages shrink, so the page that is read again ends before the one that failed.
+func TestNothingDoublesPastARetriedPage(t *testing.T) {
+	ebb, other := pair(t, "CREATE TABLE ks.t (k int, c int, v text, l list<text>, PRIMARY KEY (k, c))")
+	now := ebb.Second()
+	for c := range 40 {
+		ebb.RunAt(now-1000, fmt.Sprintf("INSERT INTO ks.t (k, c, v, l) VALUES (1, %d, '%s', ['element %[1]d'])", c, strings.Repeat("x", 35_000)))
+	}
+	job, flaky := newJob(ebb, other, "t"), other.Flaky("element 39", 1)
+	job.To = flaky.Client
+	if copyAndVerify(t, job); flaky.Lost.Load() == 0 {
+		t.Error("no reply was lost")
+	}
+}

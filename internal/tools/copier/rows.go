@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"sync/atomic"
 
@@ -27,7 +28,7 @@ func (j *Job) copyTable(ctx context.Context, source *scan.Table, empty bool, sta
 	scanner := source.Scanner(options)
 	workers := make([]rowCopier, scanner.Workers())
 	for i := range workers {
-		workers[i] = rowCopier{target: target, rules: policy.For(target.Schema), writer: mutate.NewWriter(target), empty: empty}
+		workers[i] = rowCopier{target: target, rules: policy.For(target.Schema), writer: mutate.NewWriter(target), empty: empty, doubt: math.MinInt64}
 	}
 	var rows, inferred atomic.Int64
 	key := fmt.Sprint(source.Schema, " ", source.Schema.ID, " ", target.Schema.ID)
@@ -56,6 +57,9 @@ type rowCopier struct {
 	writer *mutate.Writer
 	// empty says that the target had no rows when this run began.
 	empty bool
+	// doubt is the last token of the pages that failed, whose writes may or may not have landed. A page that
+	// is read again can end sooner, so the doubt outlasts it. A worker's tokens only ascend.
+	doubt int64
 	cells []scan.Cell
 }
 
@@ -68,7 +72,11 @@ func (c *rowCopier) copyPage(ctx context.Context, page *scan.Page) error {
 			return fmt.Errorf("the row of %s with %s: %w", c.target.Schema, page.Rows[i].Where(c.target.Schema), err)
 		}
 	}
-	return c.writer.Flush(ctx)
+	err := c.writer.Flush(ctx)
+	if err != nil {
+		c.doubt = max(c.doubt, page.Rows[len(page.Rows)-1].Token)
+	}
+	return err
 }
 
 // addsUp reports whether writing a cell twice would count twice.
@@ -129,7 +137,7 @@ func (c *rowCopier) checkWhole(row *scan.Row) error {
 // stored returns the cells that the target already has of a row, by column.
 func (c *rowCopier) stored(ctx context.Context, page *scan.Page, row *scan.Row) (map[string][]scan.Cell, error) {
 	level := gocql.LocalQuorum
-	if page.Attempt > 0 {
+	if row.Token <= c.doubt {
 		level = gocql.All // a write that timed out may have reached a single replica
 	} else if c.empty {
 		return nil, nil

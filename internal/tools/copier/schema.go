@@ -60,7 +60,7 @@ func (c *creator) check(source, target *schema.Table) error {
 			source, rules.Keys(), c.To.Server)
 	case target == nil:
 		return nil
-	case target.ID == source.ID && c.To.Server == c.From.Server:
+	case target.ID == source.ID && c.To.Server.String() == c.From.Server.String():
 		return fmt.Errorf("--from and --to lead to the same table %s", source)
 	case keep && target.Options.Retention != rules && !slices.Contains(c.state.Owed, source.Name):
 		return fmt.Errorf("%s on %s lacks the retention rules of the source. Give --drop-rules, or run there: %s",

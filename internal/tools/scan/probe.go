@@ -69,6 +69,9 @@ func (t *Table) Ask(ctx context.Context, questions []*Question) error {
 }
 
 func (t *Table) askTogether(ctx context.Context, statement string, questions []*Question) error {
+	if err := t.checkSafety(ctx); err != nil {
+		return err
+	}
 	last := len(questions[0].Key) - 1
 	list := types.AppendCount(nil, len(questions))
 	for _, q := range questions {

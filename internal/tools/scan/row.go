@@ -151,8 +151,6 @@ type Page struct {
 	Rows []Row
 	// Now is the server's time at which the rows were live, in seconds since 1970.
 	Now int64
-	// Attempt is above 0 if the page was handled before, and that failed in a way that may pass.
-	Attempt int
 
 	keys  [][]byte
 	cells []Cell

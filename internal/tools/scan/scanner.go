@@ -33,7 +33,7 @@ type Options struct {
 }
 
 // Handler is given each page, by several workers at once; worker is below Scanner.Workers. If it fails
-// in a way that may pass, the page is read anew and handled again.
+// in a way that may pass, the page is read anew and handled again. It starts where it did, but may end elsewhere.
 type Handler func(ctx context.Context, worker int, page *Page) error
 
 // Scanner is one pass over a table.
@@ -229,7 +229,6 @@ func (s *Scanner) handlePage(ctx context.Context, worker int, cursor *Cursor, ha
 				return err
 			}
 		}
-		cursor.page.Attempt = attempt
 		return handle(ctx, worker, &cursor.page)
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	gocql "github.com/apache/cassandra-gocql-driver/v2"
@@ -41,6 +40,7 @@ type Table struct {
 	WhyInferred string
 
 	probe           Probe
+	safety          safety
 	static, regular []*schema.Column // the readable ones
 	selectors       string
 	tupleKey        bool
@@ -83,37 +83,20 @@ func (t *Table) readable(columns []*schema.Column) (readable []*schema.Column) {
 	return readable
 }
 
-// settleProbe turns probing off unless it is safe. Where replicas differ, a read at a future time
-// makes read repair write tombstones for what would be dead by then, which destroys live data.
+// settleProbe turns probing off unless it is possible and safe.
 func (t *Table) settleProbe() {
 	switch {
 	case t.probe == ProbeOff:
 		t.WhyInferred = "probing is off"
 	case !t.Client.Server.TakesNow():
-		t.probe, t.WhyInferred = ProbeOff, t.Client.Server.String()+" cannot read at a future time"
+		t.probe, t.WhyInferred = ProbeOff, "a read at a future time needs protocol v5, which "+t.Client.Host+" does not speak"
 	case len(t.Unreadable) > 0:
 		t.probe, t.WhyInferred = ProbeOff, t.Client.Server.String()+" cannot tell a marker from a collection's element"
-	case !singleReplica(t.Keyspace.Options.Replication) && t.Schema.Options.ReadRepair != "NONE":
+	case !safeToProbe(t.Keyspace.Options.Replication, t.Schema.Options.ReadRepair):
 		t.probe, t.WhyInferred = ProbeOff, "looking for them is safe only with a single replica or read_repair = 'NONE'"
 	case t.probe == ProbePermanent:
 		t.WhyInferred = "only permanent ones were looked for"
 	}
-}
-
-func singleReplica(replication map[string]string) bool {
-	replicas := 0
-	for key, value := range replication {
-		if key == "class" {
-			continue
-		}
-		n, err := strconv.Atoi(value)
-		if err != nil { // as with transient replicas
-			return false
-		}
-		replicas += n
-	}
-	class := replication["class"]
-	return replicas == 1 && (strings.HasSuffix(class, "SimpleStrategy") || strings.HasSuffix(class, "NetworkTopologyStrategy"))
 }
 
 func (t *Table) token() string {
