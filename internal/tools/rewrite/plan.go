@@ -18,6 +18,7 @@ const (
 	sooner
 	noWriteTime
 	inList
+	uneven
 	// The verdicts from here on change it.
 	shorten
 	lengthen

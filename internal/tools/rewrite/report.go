@@ -43,6 +43,8 @@ type CellCounts struct {
 	Sooner      int64 `json:"left_expiring_sooner"`
 	NoWriteTime int64 `json:"left_without_write_time"`
 	InList      int64 `json:"left_in_lists"`
+	// Uneven cells are in rows of a whole-row table that could not be made whole without lengthening a part.
+	Uneven int64 `json:"left_in_uneven_rows"`
 }
 
 // MarkerCounts are of row markers.
@@ -58,7 +60,7 @@ type MarkerCounts struct {
 func (c *CellCounts) byVerdict() [remove + 1]*int64 {
 	return [...]*int64{
 		right: &c.Right, permanent: &c.Permanent, sooner: &c.Sooner, noWriteTime: &c.NoWriteTime, inList: &c.InList,
-		shorten: &c.Shortened, lengthen: &c.Lengthened, remove: &c.Deleted,
+		uneven: &c.Uneven, shorten: &c.Shortened, lengthen: &c.Lengthened, remove: &c.Deleted,
 	}
 }
 
@@ -119,6 +121,7 @@ func (r *Report) Text() string {
 		{r.Cells.Sooner, "cells that expire sooner left alone (--extend lengthens them)"},
 		{r.Cells.NoWriteTime, "cells left alone, as their timestamps are before 2008 or in the future"},
 		{r.Cells.InList, "list elements left alone (--lists says that nobody writes to them)"},
+		{r.Cells.Uneven, "cells left alone, as making their rows whole would lengthen some (--extend includes them)"},
 		{r.Markers.Inferred, "row markers inferred from their rows' cells: " + r.WhyInferred},
 		{r.Markers.Unchanged, "row markers could not be changed, as the time of their write is not known, such as:"},
 	} {

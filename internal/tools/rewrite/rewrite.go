@@ -62,7 +62,7 @@ func New(table *scan.Table, o Options) (*Job, error) {
 
 // String identifies the job among those that may be resumed.
 func (j *Job) String() string {
-	return fmt.Sprintf("rewrite %s (%s) %+v %s", j.table.Schema, j.table.Schema.ID, j.options,
+	return fmt.Sprintf("rewrite %s (%s) on %s %+v %s", j.table.Schema, j.table.Schema.ID, j.table.Client.Host, j.options,
 		options.FormatMap(j.table.Schema.Options.Retention.Map()))
 }
 

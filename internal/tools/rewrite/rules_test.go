@@ -91,3 +91,21 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsFromBeforeTheWholeRowRule(t *testing.T) {
+	s := toolstest.Start(t, "CREATE TABLE ks.t (k int PRIMARY KEY, a int, b int)")
+	now := s.Second()
+	s.RunAt(now-9000, "INSERT INTO ks.t (k, a) VALUES (1, 1) USING TTL 90000")
+	s.RunAt(now-1000, "UPDATE ks.t USING TTL 90000 SET b = 1 WHERE k = 1",
+		"INSERT INTO ks.t (k, a) VALUES (2, 2) USING TTL 90000", "UPDATE ks.t USING TTL 1100 SET b = 2 WHERE k = 2")
+	s.Run("ALTER TABLE ks.t WITH retention = {'unit': 'row'}")
+	table := s.Open("t", scan.ProbeExact)
+	const recent = "k = 1: a=1@+1/4000 b=1@+1/4000 |4000"
+
+	if report := twice(t, table, rewrite.Options{TTL: 5000}); report.Cells != (rewrite.CellCounts{Shortened: 2, Uneven: 2}) {
+		t.Errorf("got %+v", report.Cells)
+	}
+	s.Expect("t", now, recent, "k = 2: a=2@+10/89000 b=2@+20/100 |89000")
+	twice(t, table, rewrite.Options{TTL: 5000, Extend: true})
+	s.Expect("t", now, recent, "k = 2: a=2@+11/4000 b=2@+20/4000 |4000")
+}

@@ -12,15 +12,22 @@ import (
 // UPDATE would leave half of it.
 func (p *planner) planWholeRow(row *scan.Row) error {
 	timestamp := row.Marker.Timestamp
-	if row.Marker.Evidence == scan.Absent { // the row is older than the rule
+	if row.Marker.Evidence == scan.Absent || row.Marker.Expiry < row.Expiry() { // the row is older than the rule
 		timestamp = row.Newest()
 	}
 	f, err := p.judgeWholeRow(row, timestamp)
 	if err != nil {
 		return err
 	}
-	if f.verdict == right && p.options.Extend && slices.ContainsFunc(row.Cells, func(c scan.Cell) bool { return c.Expiry < f.expiry }) {
-		f.verdict = lengthen // a row from before the rule, which is not yet whole
+	// Only a row from before the rule can have a cell that ends before it does.
+	endsBefore := func(expiry int64) bool {
+		return slices.ContainsFunc(row.Cells, func(c scan.Cell) bool { return c.Expiry < expiry })
+	}
+	switch {
+	case f.verdict == right && p.options.Extend && endsBefore(f.expiry):
+		f.verdict = lengthen
+	case f.verdict == shorten && !p.options.Extend && endsBefore(f.expiry-1):
+		f.verdict = uneven
 	}
 	write := f.verdict.changes()
 	for i := range row.Cells {
