@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/ebbdb/ebb/internal/tools/human"
 )
 
 // Exit statuses.
@@ -56,7 +59,10 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitFindings
 	}
 	if err != nil {
-		fmt.Fprintf(stderr, "ebb: %v\n", err)
+		// An error may quote a stored key, or a server's words.
+		for line := range strings.SplitSeq("ebb: "+err.Error(), "\n") {
+			fmt.Fprintln(stderr, human.Safe(line))
+		}
 		return exitCannotRun
 	}
 	return exitOK

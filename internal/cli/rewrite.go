@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/ebbdb/ebb/internal/tools/client"
 	"github.com/ebbdb/ebb/internal/tools/human"
+	"github.com/ebbdb/ebb/internal/tools/resume"
 	"github.com/ebbdb/ebb/internal/tools/rewrite"
 	"github.com/ebbdb/ebb/internal/tools/scan"
 )
@@ -39,14 +41,21 @@ func (c *rewriteCommand) Run(con *console) error {
 	if err != nil {
 		return err
 	}
-	if c.DryRun || !c.Consent.Yes {
-		if agreed, err := c.countAndAsk(con, job); !agreed {
+	if c.DryRun {
+		report, err := c.count(con, job)
+		if err != nil {
 			return err
 		}
+		return con.printReport(report, c.Client.JSON, 0)
 	}
 	state, err := c.Resume.open(con, job.String())
 	if err != nil {
 		return err
+	}
+	if !c.Consent.Yes {
+		if agreed, err := c.countAndAsk(con, job, state); !agreed {
+			return err
+		}
 	}
 	options, finish := c.Scan.options(con, "rewrite")
 	report, err := job.Run(con.ctx, options, state)
@@ -57,16 +66,20 @@ func (c *rewriteCommand) Run(con *console) error {
 	return con.printReport(report, c.Client.JSON, 0)
 }
 
-// countAndAsk shows what the job would do, and reports whether to do it.
-func (c *rewriteCommand) countAndAsk(con *console, job *rewrite.Job) (agreed bool, err error) {
+func (c *rewriteCommand) count(con *console, job *rewrite.Job) (*rewrite.Report, error) {
 	options, finish := c.Scan.options(con, "count")
-	report, err := job.Count(con.ctx, options)
-	finish()
+	defer finish()
+	return job.Count(con.ctx, options)
+}
+
+// countAndAsk shows what the job would do, and reports whether to do it.
+func (c *rewriteCommand) countAndAsk(con *console, job *rewrite.Job, state *resume.State) (agreed bool, err error) {
+	report, err := c.count(con, job)
 	if err != nil {
 		return false, err
 	}
-	if c.DryRun || report.RowsChanged == 0 {
-		return false, con.printReport(report, c.Client.JSON, 0)
+	if report.RowsChanged == 0 { // so an interrupted run is done, and no later one must skip its ranges
+		return false, errors.Join(state.Finish(), con.printReport(report, c.Client.JSON, 0))
 	}
 	fmt.Fprint(con.stderr, report.Text())
 	err = c.Consent.confirm(con, fmt.Sprintf("Change %s? This cannot be undone.", human.Plural(report.RowsChanged, "row")))

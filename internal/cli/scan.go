@@ -15,8 +15,8 @@ import (
 const (
 	maxWorkers    = 256
 	scanGCPercent = 800
-	// scanHeapLimit is where the collector starts to run more often. A heap that must be larger can be.
-	scanHeapLimit = 128 << 20
+	// heapPerWorker sets where the collector starts to run more often. A heap that must be larger can be.
+	heapPerWorker = 12 << 20
 )
 
 // scanFlags are shared by the commands that read whole tables.
@@ -41,7 +41,7 @@ func (f *scanFlags) Validate() error {
 // before printing anything else.
 func (f *scanFlags) options(con *console, title string) (options scan.Options, finish func()) {
 	options = scan.Options{Workers: f.Workers, Rate: f.Rate}
-	restore := collectSeldom()
+	restore := collectSeldom(f.Workers)
 	if !isTerminal(con.stderr) {
 		return options, restore
 	}
@@ -68,9 +68,9 @@ func (f *scanFlags) options(con *console, title string) (options scan.Options, f
 
 // collectSeldom tunes the garbage collector for a scan, which keeps a few megabytes while the driver
 // allocates every reply anew. By Go's default it would collect after every few pages.
-func collectSeldom() (restore func()) {
+func collectSeldom(workers int) (restore func()) {
 	percent, limit := debug.SetGCPercent(scanGCPercent), debug.SetMemoryLimit(-1)
-	debug.SetMemoryLimit(min(limit, scanHeapLimit))
+	debug.SetMemoryLimit(min(limit, heapPerWorker*int64(max(workers, scan.DefaultWorkers))))
 	return func() {
 		debug.SetGCPercent(percent)
 		debug.SetMemoryLimit(limit)

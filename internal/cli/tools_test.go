@@ -60,3 +60,29 @@ func TestRewriteAndCopy(t *testing.T) {
 		t.Errorf("finished jobs left %q", left)
 	}
 }
+
+func TestErrorsEscapeStoredText(t *testing.T) {
+	const table = "CREATE TABLE ks.t (k text PRIMARY KEY, a int, b int)"
+	s := toolstest.Start(t, table, "UPDATE ks.t SET a = 1 WHERE k = '\x1b[2J'", "UPDATE ks.t USING TTL 900 SET b = 1 WHERE k = '\x1b[2J'")
+	target := toolstest.StartEbb(t)
+	target.Keyspace = s.Keyspace
+	target.CreateKeyspace(toolstest.SingleReplica)
+	target.Run(table + " WITH retention = {'unit': 'row'}")
+	var out strings.Builder
+	status := Run(t.Context(), []string{"copy", s.Keyspace, "--from", s.Host, "--to", target.Host, "--state", filepath.Join(t.TempDir(), "state")}, &out, &out)
+	if status != 2 || !strings.Contains(out.String(), `k = '\x1b[2J'`) {
+		t.Errorf("status %d: %q", status, &out)
+	}
+}
+
+func TestLintKeepsPasswordsOut(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "roles.cql")
+	script := "CREATE ROLE ann WITH PASSWORD = 'hunter2';\nALTER USER bob WITH PASSWORD ‘hunter2’;\nLOGIN ann 'hunter2';\n"
+	if err := os.WriteFile(path, []byte(script), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	if status := Run(t.Context(), []string{"lint", path, "--for", "ebb", "--json"}, &out, &out); status != 1 || strings.Contains(out.String(), "hunter2") {
+		t.Errorf("status %d: %s", status, &out)
+	}
+}

@@ -148,6 +148,8 @@ func (l *linter) passOver(s statement, err error) []statement {
 	switch {
 	case l.For == Ebb && s.live:
 		l.report(s.place, Unsupported, "", fix, "%v: %s ...", err, s.textOf(span{0, min(s.body(0, "as", "(", "with").to, 8)}))
+	case l.For == Ebb && !ok && s.find("password") >= 0: // a fix would quote it
+		l.report(s.place, Unsupported, "", Fix{}, "%v. Remove the statement.", err)
 	case l.For == Ebb:
 		l.report(s.place, Unsupported, "", fix, "%v.", err)
 	case !ok:

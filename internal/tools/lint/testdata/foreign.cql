@@ -1,7 +1,7 @@
 CONSISTENCY QUORUM
 CREATE KEYSPACE lint WITH replication = {‘class’: ‘SimpleStrategy’, ‘replication_factor’: 1}; -- both: syntax
 USE lint;
-CREATE ROLE app WITH PASSWORD = 'a;b' AND LOGIN = true; -- ebb: unsupported
+CREATE ROLE app WITH LOGIN = true; -- ebb: unsupported
 GRANT SELECT ON KEYSPACE lint TO app; -- ebb: unsupported
 CREATE FUNCTION twice (n int) CALLED ON NULL INPUT RETURNS int LANGUAGE java AS $$ return 2 * n; $$; -- ebb: unsupported
 
