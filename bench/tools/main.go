@@ -5,6 +5,7 @@
 //
 // The tools work on the whole table. The others are timed on a slice of it, less the time that they
 // take to start, and all are compared in rows a second. A copy goes to a second server, which is Ebb.
+// Servers and clients have cores of their own, so a server that is busy all the time is the limit.
 package main
 
 import (
@@ -34,16 +35,23 @@ const (
 type bench struct {
 	rows           int
 	dir, ebb       string
+	cores          cores
 	source, second *target.Server
 }
+
+// cores is how many the servers have between them. The client has as many others.
+type cores int
+
+func (c cores) ofServers() string { return fmt.Sprintf("0-%d", c-1) }
+func (c cores) ofClient() string  { return fmt.Sprintf("%d-%d", c, 2*c-1) }
 
 func main() {
 	rows := flag.Int("rows", 5_000_000, "rows in the table")
 	server := flag.String("server", "ebb", "the server that holds them: ebb or cassandra")
-	cores := flag.String("cores", fmt.Sprint("0-", runtime.NumCPU()-1), "cores of the servers, as for taskset")
+	each := flag.Int("cores", 1, "how many cores the servers have, and how many others the client has")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, *rows, *server, *cores)
+	err := run(ctx, *rows, *server, cores(*each))
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench/tools:", err)
@@ -51,11 +59,14 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, rows int, server, cores string) (err error) {
+func run(ctx context.Context, rows int, server string, each cores) (err error) {
 	if rows < 1 || server != "ebb" && server != "cassandra" {
 		return errors.New("-rows must be positive, and -server ebb or cassandra")
 	}
-	b := &bench{rows: rows}
+	if each < 1 || 2*int(each) > runtime.NumCPU() {
+		return fmt.Errorf("-cores must be from 1 to half of this machine's %d", runtime.NumCPU())
+	}
+	b := &bench{rows: rows, cores: each}
 	if b.dir, err = target.WorkDir(""); err != nil {
 		return err
 	}
@@ -64,11 +75,11 @@ func run(ctx context.Context, rows int, server, cores string) (err error) {
 	if output, err := exec.CommandContext(ctx, "go", "build", "-o", b.ebb, "./cmd/ebb").CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, output)
 	}
-	if b.source, err = b.start(ctx, server, cores); err != nil {
+	if b.source, err = b.start(ctx, server); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.source.Stop()) }()
-	if b.second, err = b.start(ctx, "ebb", cores); err != nil {
+	if b.second, err = b.start(ctx, "ebb"); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.second.Stop()) }()
@@ -76,26 +87,37 @@ func run(ctx context.Context, rows int, server, cores string) (err error) {
 	if err := b.load(ctx); err != nil {
 		return err
 	}
-	fmt.Printf("%d rows on %s, cores %s\n\n%s", rows, b.source.Name, cores, heading)
-	for _, compare := range []func(context.Context) (ours, theirs result, err error){b.audit, b.copy, b.rewrite} {
-		ours, theirs, err := compare(ctx)
+	return b.compare(ctx)
+}
+
+// compare prints the table, and then how each tool did against its goal.
+func (b *bench) compare(ctx context.Context) error {
+	fmt.Printf("%d rows on %s; servers on cores %s, clients on %s\n\n%s", b.rows, b.source.Name, b.cores.ofServers(), b.cores.ofClient(), heading)
+	var verdicts []string
+	for _, job := range []struct {
+		run  func(context.Context) (ours, theirs result, err error)
+		goal float64
+	}{{b.audit, 5}, {b.copy, 3}, {b.rewrite, 5}} {
+		ours, theirs, err := job.run(ctx)
 		if err != nil {
 			return err
 		}
-		fmt.Print(theirs.line(theirs), ours.line(theirs))
+		fmt.Print(theirs.line(theirs, b.cores), ours.line(theirs, b.cores))
+		verdicts = append(verdicts, ours.verdict(theirs, job.goal, b.cores))
 	}
+	fmt.Printf("\n%s\n", strings.Join(verdicts, "\n"))
 	return nil
 }
 
-func (b *bench) start(ctx context.Context, server, cores string) (*target.Server, error) {
+func (b *bench) start(ctx context.Context, server string) (*target.Server, error) {
 	dir, err := target.WorkDir(b.dir)
 	if err != nil {
 		return nil, err
 	}
 	if server == "cassandra" {
-		return target.Cassandra{Dir: dir, Cores: cores, Port: 24042}.Start(ctx)
+		return target.Cassandra{Dir: dir, Cores: b.cores.ofServers(), Port: 24042}.Start(ctx)
 	}
-	return target.Ebb{Dir: dir, Cores: cores, Binary: b.ebb}.Start(ctx)
+	return target.Ebb{Dir: dir, Cores: b.cores.ofServers(), Binary: b.ebb}.Start(ctx)
 }
 
 func (b *bench) audit(ctx context.Context) (ours, theirs result, err error) {

@@ -11,9 +11,15 @@ import (
 	"time"
 )
 
-const heading = `| | Rows | Seconds | Rows a second | Ratio | Peak MB | Client CPU, µs a row | Servers' CPU, µs a row |
-|---|--:|--:|--:|--:|--:|--:|--:|
+const heading = `| | Rows | Seconds | Rows a second | Ratio | Peak MB | Client CPU, µs a row | Servers' CPU, µs a row | Client busy | Servers busy |
+|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|
 `
+
+const (
+	// saturated is the share of the time for which a server must be busy to count as the limit.
+	saturated = 0.9
+	maxPeak   = 200e6
+)
 
 type result struct {
 	name                 string
@@ -26,10 +32,35 @@ type result struct {
 
 func (r result) rate() float64 { return float64(r.rows) / r.wall.Seconds() }
 
-func (r result) line(baseline result) string {
+// busy returns what share of its cores' time a side used.
+func (r result) busy(used time.Duration, each cores) float64 {
+	return used.Seconds() / r.wall.Seconds() / float64(each)
+}
+
+// verdict says whether a tool is goal times as fast as the baseline, or else is held back by the server.
+func (r result) verdict(baseline result, goal float64, each cores) string {
+	ratio, server := r.rate()/baseline.rate(), r.busy(r.server, each)
+	text := fmt.Sprintf("- %s: %.1f times as fast as %s, ", r.name, ratio, baseline.name)
+	sides := fmt.Sprintf("it is busy %.0f%% of the time, and the tool %.0f%%", 100*server, 100*r.busy(r.client, each))
+	switch {
+	case ratio >= goal:
+		text += fmt.Sprintf("which meets the goal of %g.", goal)
+	case server >= saturated && r.client < r.server:
+		text += fmt.Sprintf("short of %g. The server is the limit: %s.", goal, sides)
+	default:
+		text += fmt.Sprintf("short of %g. The server is NOT shown to be the limit: %s.", goal, sides)
+	}
+	if r.peak >= maxPeak {
+		text += fmt.Sprintf(" It does NOT stay under %.0f MB.", maxPeak/1e6)
+	}
+	return text
+}
+
+func (r result) line(baseline result, each cores) string {
 	perRow := func(d time.Duration) float64 { return d.Seconds() * 1e6 / float64(r.rows) }
-	return fmt.Sprintf("| %s | %d | %.1f | %.0f | %.1f | %.0f | %.2f | %.2f |\n",
-		r.name, r.rows, r.wall.Seconds(), r.rate(), r.rate()/baseline.rate(), float64(r.peak)/1e6, perRow(r.client), perRow(r.server))
+	return fmt.Sprintf("| %s | %d | %.1f | %.0f | %.1f | %.0f | %.2f | %.2f | %.0f%% | %.0f%% |\n",
+		r.name, r.rows, r.wall.Seconds(), r.rate(), r.rate()/baseline.rate(), float64(r.peak)/1e6, perRow(r.client), perRow(r.server),
+		100*r.busy(r.client, each), 100*r.busy(r.server, each))
 }
 
 func (b *bench) serverTime() (time.Duration, error) {
@@ -44,7 +75,7 @@ func (b *bench) measure(ctx context.Context, r *result, command []string) (strin
 	if err != nil {
 		return "", err
 	}
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
+	cmd := exec.CommandContext(ctx, "taskset", append([]string{"--cpu-list", b.cores.ofClient()}, command...)...)
 	cmd.Env = append(os.Environ(), "XDG_CACHE_HOME="+filepath.Join(b.dir, "cache"))
 	start := time.Now()
 	output, err := cmd.CombinedOutput()
