@@ -48,7 +48,7 @@ func (e *Engine) Flush(tables ...*Table) error {
 	if e.background.stopping.Load() {
 		return ErrClosed
 	}
-	return e.flushLocked(tables)
+	return e.flushLocked(tables, false)
 }
 
 func (e *Engine) flushAll() error {
@@ -63,7 +63,7 @@ func (e *Engine) flushAllLocked() error {
 	due := e.logDue
 	e.logDue = row.Never
 	e.mu.Unlock()
-	err := e.flushLocked(e.Tables())
+	err := e.flushLocked(e.Tables(), false)
 	if err != nil {
 		e.flushLogBy(due)
 	}
@@ -107,7 +107,7 @@ func (e *Engine) maybeFlush() error {
 	case all:
 		return e.flushAllLocked()
 	case len(largest) > 0:
-		return e.flushLocked(largest)
+		return e.flushLocked(largest, true)
 	}
 	return nil
 }
@@ -119,14 +119,20 @@ func (e *Engine) noteLogAgeLocked(now row.Time) {
 	}
 }
 
-func (e *Engine) flushLocked(tables []*Table) error {
+// flushLocked has the log reuse its files only if told to, which is when writes are coming fast.
+// What is left in them goes with the rest of the log when that is due.
+func (e *Engine) flushLocked(tables []*Table, reuseLog bool) error {
+	var spareErr error
+	if !reuseLog {
+		spareErr = e.log.RemoveSpares()
+	}
 	// The segment ends before the memtables are frozen, so that they hold all that it does.
 	err := e.log.Rotate()
 	if err == nil {
 		for _, t := range tables {
 			err = errors.Join(err, t.flush())
 		}
-		err = errors.Join(err, e.trimLog())
+		err = errors.Join(err, e.trimLog(reuseLog), spareErr)
 	}
 	e.mu.Lock()
 	e.flushErr = err
@@ -160,7 +166,7 @@ func (t *Table) flush() error {
 }
 
 // trimLog removes the segments that no memtable needs.
-func (e *Engine) trimLog() error {
+func (e *Engine) trimLog(reuse bool) error {
 	e.mu.Lock()
 	unneeded := e.lastPosition()
 	for _, t := range *e.tables.Load() {
@@ -178,5 +184,5 @@ func (e *Engine) trimLog() error {
 	if err := e.saveCheckpoint(through); err != nil {
 		return err
 	}
-	return e.log.Trim(through)
+	return e.log.Trim(through, reuse)
 }

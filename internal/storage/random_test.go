@@ -160,7 +160,7 @@ func (h *history) step(choice int) {
 	case choice < 62:
 		h.write()
 	case choice < 72:
-		h.must(h.Flush(table))
+		h.must(h.flushLocked([]*Table{table}, h.rng.IntN(2) == 0))
 	case choice < 80:
 		h.wait(pick(h.rng, 1, 5, 30, 100, 700))
 	case choice < 86: // time passes, and maintenance has yet to notice

@@ -8,6 +8,7 @@ package commitlog
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -43,6 +44,8 @@ type Options struct {
 type segment struct {
 	first, last Position
 	size        int64
+	// oldest is the first position that its file may hold, counting what a reused one was left with.
+	oldest Position
 }
 
 // Log is safe for concurrent use. After a failed write or sync it refuses all others, because
@@ -58,6 +61,7 @@ type Log struct {
 	pending  record
 	appended Position
 	segments []segment // oldest first; the last is the file's, if that is open
+	spares   []segment // trimmed, and waiting to be written over
 	err      error
 
 	file  vfs.File
@@ -125,9 +129,10 @@ func (l *Log) Rotate() error {
 func (l *Log) writeLocked(endSegment bool) {
 	r, first, last := l.pending, l.Durable()+1, l.appended
 	l.pending, l.writing = append(l.spare[:0], make([]byte, headerSize)...), true
+	var reused segment
 	if first <= last {
 		if l.file == nil {
-			l.segments = append(l.segments, segment{first: first})
+			reused = l.startSegmentLocked(first)
 		}
 		current := &l.segments[len(l.segments)-1]
 		current.last = last
@@ -139,7 +144,7 @@ func (l *Log) writeLocked(endSegment bool) {
 
 	var err error
 	if first <= last {
-		err = l.write(r, first)
+		err = l.write(r, first, reused)
 	}
 	if err == nil {
 		l.durable.Store(uint64(last))
@@ -173,9 +178,27 @@ func (l *Log) failLocked(cause error) {
 	}
 }
 
-func (l *Log) write(r record, first Position) (err error) {
+// startSegmentLocked lists a new segment, and returns the spare whose file it takes, if any.
+func (l *Log) startSegmentLocked(first Position) (reused segment) {
+	s := segment{first: first, oldest: first}
+	if len(l.spares) > 0 {
+		reused, l.spares = l.spares[0], l.spares[1:]
+		s.oldest = reused.oldest
+	}
+	l.segments = append(l.segments, s)
+	return reused
+}
+
+func (l *Log) createFile(first Position, reused segment) (vfs.File, error) {
+	if reused.first == 0 {
+		return l.options.FS.Create(l.path(first), vfs.WriteCategoryUnspecified)
+	}
+	return l.options.FS.ReuseForWrite(l.path(reused.first), l.path(first), vfs.WriteCategoryUnspecified)
+}
+
+func (l *Log) write(r record, first Position, reused segment) error {
 	if l.file == nil {
-		file, err := l.options.FS.Create(l.path(first), vfs.WriteCategoryUnspecified)
+		file, err := l.createFile(first, reused)
 		if err != nil {
 			return err
 		}
@@ -208,30 +231,55 @@ func (l *Log) Trimmable(p Position) Position {
 	return end
 }
 
-// Trim removes the segments through a position that Trimmable returned. The caller has first
-// saved it as the next Options.Trimmed. Only one goroutine may trim at a time.
-func (l *Log) Trim(through Position) error {
-	for {
-		l.mu.Lock()
-		if len(l.segments) == 0 || l.segments[0].last > through {
-			l.mu.Unlock()
-			return disk.SyncDir(l.options.FS, l.options.Dir)
-		}
-		oldest := l.segments[0]
-		l.mu.Unlock()
-		if err := l.options.FS.Remove(l.path(oldest.first)); err != nil {
-			return err
-		}
-		l.size.Add(-oldest.size)
-		l.mu.Lock()
-		l.segments = l.segments[1:]
-		l.mu.Unlock()
+// Trim gives up the segments through a position that Trimmable returned, which the caller has
+// saved as the next Options.Trimmed.
+//
+// With reuse their files are kept as spares: a sync that overwrites need not write the file's
+// metadata, and takes about half the time. Replay tells what is left in a reused file from what is
+// new by its positions.
+func (l *Log) Trim(through Position, reuse bool) error {
+	var trimmed []segment
+	l.mu.Lock()
+	for len(l.segments) > 0 && l.segments[0].last <= through {
+		l.size.Add(-l.segments[0].size)
+		trimmed, l.segments = append(trimmed, l.segments[0]), l.segments[1:]
 	}
+	if reuse {
+		l.spares, trimmed = append(l.spares, trimmed...), nil
+	}
+	l.mu.Unlock()
+	return l.remove(trimmed)
 }
 
-// Holds reports whether the mutation at p is still in the log.
+// RemoveSpares unlinks the files that Trim has kept.
+func (l *Log) RemoveSpares() error {
+	l.mu.Lock()
+	spares := l.spares
+	l.spares = nil
+	l.mu.Unlock()
+	return l.remove(spares)
+}
+
+// remove unlinks segments. Those that it cannot become spares, so that they are tried again.
+func (l *Log) remove(segments []segment) error {
+	if len(segments) == 0 {
+		return nil
+	}
+	for i, s := range segments {
+		if err := l.options.FS.Remove(l.path(s.first)); err != nil {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			l.spares = append(l.spares, segments[i:]...)
+			return err
+		}
+	}
+	return disk.SyncDir(l.options.FS, l.options.Dir)
+}
+
+// Holds reports whether the mutation at p may be in a file of the log, or on its way to one.
 func (l *Log) Holds(p Position) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return p > l.Durable() || len(l.segments) > 0 && p >= l.segments[0].first
+	holds := func(s segment) bool { return s.oldest <= p }
+	return p > l.Durable() || slices.ContainsFunc(l.segments, holds) || slices.ContainsFunc(l.spares, holds)
 }

@@ -20,9 +20,11 @@ import (
 
 const firstSegment = "/0000000000000001.log"
 
-func open(fs vfs.FS) (*commitlog.Log, []string, error) {
+func open(fs vfs.FS) (*commitlog.Log, []string, error) { return openAfter(fs, 0) }
+
+func openAfter(fs vfs.FS, trimmed commitlog.Position) (*commitlog.Log, []string, error) {
 	var replayed []string
-	log, _, err := commitlog.Open(commitlog.Options{FS: fs, Dir: "/", Salt: 7, ClockState: func() clock.State { return clock.State{} }},
+	log, _, err := commitlog.Open(commitlog.Options{FS: fs, Dir: "/", Salt: 7, Trimmed: trimmed, ClockState: func() clock.State { return clock.State{} }},
 		func(_ commitlog.Position, mutation []byte) error {
 			replayed = append(replayed, string(mutation))
 			return nil
@@ -152,5 +154,33 @@ func TestOneSyncCoversAllThatWaits(t *testing.T) {
 	}
 	if syncs.Load() != 1 {
 		t.Errorf("%d syncs, want 1", syncs.Load())
+	}
+}
+
+func TestReusedFileReplaysOnlyWhatIsNew(t *testing.T) {
+	fs := crashfs.New()
+	log, _, err := open(fs)
+	must(t, err)
+	sync := func(mutation string) {
+		p, _, err := log.Append([]byte(mutation))
+		must(t, errors.Join(err, log.Sync(p)))
+	}
+	for range 3 {
+		sync("old")
+	}
+	must(t, log.Rotate())
+	must(t, log.Trim(log.Trimmable(3), true))
+	sync("new")
+	if names, _ := fs.List("/"); len(names) != 1 || !log.Holds(3) {
+		t.Errorf("the log has files %v, and holds the old mutations: %t", names, log.Holds(3))
+	}
+	if _, replayed, err := openAfter(fs.Crash(rand.New(rand.NewPCG(1, 1)), 0), 3); err != nil || !slices.Equal(replayed, []string{"new"}) {
+		t.Errorf("replayed %v, error %v", replayed, err)
+	}
+	must(t, log.Rotate())
+	must(t, log.Trim(log.Trimmable(4), true))
+	must(t, log.RemoveSpares())
+	if names, _ := fs.List("/"); len(names) > 0 || log.Holds(4) {
+		t.Errorf("%v are left", names)
 	}
 }
