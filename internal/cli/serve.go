@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
 	"time"
@@ -61,6 +62,11 @@ func (c *serveCommand) Run(con *console) (err error) {
 	}
 	if !c.InMemory { // whose files are on the heap, and as large as the data
 		defer debug.SetMemoryLimit(debug.SetMemoryLimit(heapLimit(int64(c.Memory))))
+	}
+
+	// With one, a sync or a flush keeps requests waiting until Go's monitor notices, for up to 10 ms.
+	if runtime.GOMAXPROCS(0) == 1 {
+		runtime.GOMAXPROCS(2)
 	}
 
 	db, where, err := c.open(opts)
