@@ -71,7 +71,7 @@ type Options struct {
 const DefaultMemory = 1 << 30
 
 // The shares of the memory budget.
-func (o *Options) flushSize() int64          { return o.Memory / 8 }
+func (o *Options) flushSize() int64          { return o.Memory / 6 }
 func (o *Options) memtableLimit() int64      { return o.Memory / 4 }
 func (o *Options) blockCacheSize() int64     { return o.Memory / 8 }
 func (o *Options) deletionsCacheSize() int64 { return o.Memory / 32 }
