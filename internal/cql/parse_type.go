@@ -115,7 +115,31 @@ func (p *parser) atTypeHint() bool {
 	if following.kind == ':' { // a named marker, unless the colon is a map's
 		return p.peek(closer+2).name() != "" && !p.isCallAt(closer+2)
 	}
-	return beginsOperand(following) && !p.isAliasAt(closer+1) && !p.isClauseAt(closer+1)
+	return beginsOperand(following) && !p.isAliasAt(closer+1) && !p.isClauseAt(closer+1) && !p.isSliceAt(closer+1)
+}
+
+// maxSliceLookahead bounds the tokens that isSliceAt reads, which it may do at each level of nesting.
+const maxSliceLookahead = 1000
+
+// isSliceAt reports whether the token n ahead opens a slice such as [a..b], which no list can be taken for.
+func (p *parser) isSliceAt(n int) bool {
+	t := p.peek(n)
+	if t.kind != '[' {
+		return false
+	}
+	for depth, read := 1, 0; depth > 0 && read < maxSliceLookahead && t.kind != endToken; read++ {
+		switch t = scan(p.text, t.end); t.kind {
+		case '[':
+			depth++
+		case ']':
+			depth--
+		case rangeToken:
+			if depth == 1 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isAliasAt reports whether the token n ahead is the keyword AS rather than a column of that name.

@@ -90,12 +90,17 @@ type sortedRow struct {
 	start, end int
 }
 
+// end returns where the rows added so far end in Result.Rows.
+func (s *sorter) end() int {
+	if len(s.rows) == 0 {
+		return 0
+	}
+	return s.rows[len(s.rows)-1].end
+}
+
 // add notes that the result's last row, which ends at end, came from the key.
 func (s *sorter) add(t *schema.Table, order ordering, key row.Key, end int) {
-	r := sortedRow{end: end}
-	if len(s.rows) > 0 {
-		r.start = s.rows[len(s.rows)-1].end
-	}
+	r := sortedRow{start: s.end(), end: end}
 	if !key.IsStatic() {
 		r.key = bytes.Clone(layout.ClusteringPrefix(t, key, order.sortColumns).Clustering())
 	}

@@ -57,8 +57,9 @@ func (p *page) begin(s *statement, c *plan.Call) (err error) {
 	if s.syntax.Distinct {
 		p.maxPartitionRows = 1
 	}
-	if p.sorts() {
-		// Any partition may supply the first rows, but none can supply more than the limit.
+	if p.sorts() && !s.selection.CallsFunctions {
+		// Any partition may supply the first rows, but none can supply more than the limit. If a function
+		// may fail on the others, they are evaluated as in Cassandra, and count drops them.
 		p.maxPartitionRows = min(p.maxPartitionRows, p.maxRows)
 	}
 	if err := p.evaluator.Begin(s.selection, c); err != nil || s.grouping == nil || s.grouping.function == nil {
@@ -188,10 +189,13 @@ func (p *page) count(key row.Key) (full bool, err error) {
 	res := p.call.Result
 	p.rows++
 	p.partitionRows++
-	if p.sorts() {
-		p.sorter.add(p.table.Schema, p.ordering, key, len(res.Rows))
-	} else {
+	switch {
+	case !p.sorts():
 		p.done = p.rows >= p.maxRows
+	case p.partitionRows > p.maxRows:
+		res.Rows, res.RowCount = res.Rows[:p.sorter.end()], res.RowCount-1
+	default:
+		p.sorter.add(p.table.Schema, p.ordering, key, len(res.Rows))
 	}
 	p.partitionDone = p.done || p.partitionRows >= p.maxPartitionRows
 	size := len(res.Rows) + p.sorter.size

@@ -129,7 +129,7 @@ func (r *Restrictions) Partitions(c *plan.Call, s *Scratch) ([]row.Key, error) {
 			return nil, err
 		}
 		partition := row.Key(c.Arena.Keep(layout.AppendPartition(c.Arena.Buffer(), combination.Values...)))
-		if len(partition.PartitionKey()) == 0 {
+		if len(partition.PartitionKey()) == 0 && r.token == nil {
 			return nil, ErrEmptyKey
 		}
 		if err := checkKeySize(partition.PartitionKey()); err != nil {
@@ -248,20 +248,28 @@ func (r *Restrictions) TokenSpan(c *plan.Call) (span row.Span, ok bool, err erro
 }
 
 // siftByToken keeps the named partitions that token() allows. Here, unlike in a key range, Cassandra
-// lets bounds in the wrong order wrap around the ring.
+// lets bounds in the wrong order wrap around the ring. The empty key has minToken, and is refused only if it is kept.
 func (r *Restrictions) siftByToken(c *plan.Call, partitions []row.Key) ([]row.Key, error) {
 	lower, upper, err := r.tokenBounds(c)
 	if err != nil {
 		return nil, err
 	}
 	wraps := lower.given && upper.given && lower.token > upper.token
-	return slices.DeleteFunc(partitions, func(partition row.Key) bool {
+	isEmpty := func(partition row.Key) bool { return len(partition.PartitionKey()) == 0 }
+	partitions = slices.DeleteFunc(partitions, func(partition row.Key) bool {
 		token := partition.Token()
+		if isEmpty(partition) {
+			token = minToken
+		}
 		below := lower.given && (token < lower.token || token == lower.token && !lower.inclusive)
 		above := upper.given && (token > upper.token || token == upper.token && !upper.inclusive)
 		if wraps {
 			return below && above
 		}
 		return below || above
-	}), nil
+	})
+	if slices.ContainsFunc(partitions, isEmpty) {
+		return nil, ErrEmptyKey
+	}
+	return partitions, nil
 }

@@ -1,6 +1,8 @@
 package selection
 
 import (
+	"slices"
+
 	"github.com/ebbdb/ebb/internal/cql"
 	"github.com/ebbdb/ebb/internal/cqlerr"
 	"github.com/ebbdb/ebb/internal/function"
@@ -80,6 +82,14 @@ func (c *compiler) addConstant(s selector) constant {
 	return constant(len(c.selection.constants) - 1)
 }
 
+// constantIf makes s a constant if all its operands are, so that it has a value, or fails, even with no rows.
+func (c *compiler) constantIf(s selector, operands ...selector) selector {
+	if slices.ContainsFunc(operands, isVariable) {
+		return s
+	}
+	return c.addConstant(s)
+}
+
 func (c *compiler) term(e *expression, syntax cql.Term, expected *types.Type) (compiled, error) {
 	if expected == nil {
 		return compiled{}, cannotInfer(e)
@@ -123,22 +133,23 @@ func (c *compiler) call(e *expression) (compiled, error) {
 
 // apply returns the selector of a call. A pure function of constants is a constant.
 func (c *compiler) apply(f *function.Function, args []selector) compiled {
-	constants := 0
 	for _, arg := range args {
 		if k, ok := arg.(constant); ok {
-			constants++
 			if b, ok := c.selection.constants[k].(*bound); ok {
 				b.ifUnset = cqlerr.Invalidf("Invalid unset value for argument in call to function %s", f.Name)
 			}
 		}
+	}
+	if !f.IsAggregate() && slices.ContainsFunc(args, isVariable) {
+		c.selection.CallsFunctions = true
 	}
 	switch {
 	case f.IsAggregate() && len(args) == 0:
 		return compiled{c.addFold(fold{function: f}), f.Result}
 	case f.IsAggregate():
 		return compiled{c.addFold(fold{function: f, argument: args[0]}), f.Result}
-	case f.Pure && constants == len(args):
-		return compiled{c.addConstant(&scalarCall{f, args}), f.Result}
+	case f.Pure:
+		return compiled{c.constantIf(&scalarCall{f, args}, args...), f.Result}
 	}
 	return compiled{&scalarCall{f, args}, f.Result}
 }

@@ -108,12 +108,12 @@ func (c *compiler) literal(e *expression, expected *types.Type) (compiled, error
 			return compiled{}, err
 		}
 	}
-	return compiled{selector: packed, typ: typ}, nil
+	return compiled{c.constantIf(packed, packed.elements...), typ}, nil
 }
 
 func (c *compiler) part(literal *expression, p part) (selector, error) {
 	if p.expression == nil {
-		return null{}, nil
+		return c.addConstant(null{}), nil
 	}
 	element, err := c.compile(p.expression, p.typ)
 	if err != nil {

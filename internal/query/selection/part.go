@@ -21,11 +21,11 @@ func (c compiled) asCells() stored {
 }
 
 // cutFrom returns the selector of a part of a serialized value.
-func cutFrom(whole selector, cut cutter) selector {
+func (c *compiler) cutFrom(whole selector, cut cutter) selector {
 	if s, ok := whole.(stored); ok {
 		return &storedCut{valueCut{whole, cut}, s}
 	}
-	return &valueCut{whole, cut}
+	return c.constantIf(&valueCut{whole, cut}, whole)
 }
 
 func (c *compiler) field(of *expression, name string) (compiled, error) {
@@ -48,7 +48,7 @@ func (c *compiler) field(of *expression, name string) (compiled, error) {
 	if cells := whole.asCells(); cells != nil {
 		return compiled{&cellField{cells, layout.AppendFieldPath(nil, field)}, typ}, nil
 	}
-	return compiled{cutFrom(whole.selector, fieldCutter{whole.typ, field}), typ}, nil
+	return compiled{c.cutFrom(whole.selector, fieldCutter{whole.typ, field}), typ}, nil
 }
 
 func (c *compiler) element(of *expression, key cql.Term) (compiled, error) {
@@ -73,7 +73,7 @@ func (c *compiler) element(of *expression, key cql.Term) (compiled, error) {
 	if cells := whole.asCells(); cells != nil {
 		return compiled{&cellElement{cellSlice{cells, keyRange{whole.typ, k, k}}}, whole.typ.Elem}, nil
 	}
-	return compiled{cutFrom(whole.selector, elementCutter{whole.typ, k}), whole.typ.Elem}, nil
+	return compiled{c.cutFrom(whole.selector, elementCutter{whole.typ, k}), whole.typ.Elem}, nil
 }
 
 func (c *compiler) slice(of *expression, from, to cql.Term) (compiled, error) {
@@ -98,7 +98,7 @@ func (c *compiler) slice(of *expression, from, to cql.Term) (compiled, error) {
 	if cells := whole.asCells(); cells != nil {
 		return compiled{&cellSlice{cells, keys}, whole.typ}, nil
 	}
-	return compiled{cutFrom(whole.selector, keys), whole.typ}, nil
+	return compiled{c.cutFrom(whole.selector, keys), whole.typ}, nil
 }
 
 func (c *compiler) keyReceiver(selection string, of *expression, collection *types.Type) (term.Receiver, error) {

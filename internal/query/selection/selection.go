@@ -88,6 +88,8 @@ type Options struct {
 type Selection struct {
 	// Columns describes the result.
 	Columns *backend.Columns
+	// CallsFunctions says that a scalar function is applied to rows, so that a row can make the query fail.
+	CallsFunctions bool
 
 	outputs []output
 	json    bool

@@ -71,7 +71,11 @@ func (s *step) bindRows(c *plan.Call) (err error) {
 // failed condition or an empty set of rows hides a bad TTL.
 func (x *execution) write(s *step) (err error) {
 	if s.addressesRows() && len(s.rows)+len(s.slices) == 0 {
-		return nil
+		if !x.isBatch && !x.conditional { // but not a bad timestamp of a plain statement
+			x.call.Values = s.bound
+			_, err = s.using.bindTimestamp(x.call)
+		}
+		return err
 	}
 	x.call.Values = s.bound
 	if x.stamp, s.ttlSource, err = s.using.bind(x.call, s.table.Schema, x.env.LikeCassandra); err != nil {
