@@ -107,6 +107,15 @@ func (g *generator) strayLiteral(want *types.Type) string {
 	return literal
 }
 
+// mayMistake reports whether a value of type t may be treated, by a slip, as one of the other type.
+//
+// Excluded: a constant for a tuple inside a collection, as at strayLiteral, and a blob for a tinyint,
+// which Cassandra accepts at any length.
+func mayMistake(t, other *types.Type) bool {
+	hasTuples := t.IsCollection() && holds(t, types.KindTuple)
+	return (!hasTuples || !other.IsCollection()) && (!holds(t, types.KindTinyint) || !holds(other, types.KindBlob))
+}
+
 func holds(t *types.Type, kind types.Kind) bool {
 	return t.Contains(func(t *types.Type) bool { return t.Kind == kind })
 }

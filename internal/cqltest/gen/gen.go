@@ -61,6 +61,7 @@ type generator struct {
 	exact    bool // values must have one spelling only
 	composed bool // a selector puts columns into a collection
 	batched  bool
+	repeated bool // an IN list has a value twice
 	depth    int // of the value being made
 }
 

@@ -271,6 +271,11 @@ func (g *generator) createIndex(t *table) {
 	if !t.ageless && (!ix.sai && (c.partition || c.clustering) || ix.sai && (c.static || !c.typ.IsNative())) {
 		return
 	}
+	// Excluded: the older kind of index on a partition key column beside static columns. Cassandra does
+	// not index a static row that comes to life while its memtable has a tombstone there, and so misses it.
+	if !ix.sai && c.partition && len(t.static) > 0 {
+		return
+	}
 	// Excluded: a storage-attached index on inet. It orders an IPv4 address as its IPv6 form, and Ebb does not.
 	if ix.sai && c.typ == types.Inet {
 		return

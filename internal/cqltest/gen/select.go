@@ -117,8 +117,10 @@ func (t *table) widened(selection string) string {
 //
 // Excluded: those of a query by a storage-attached index over data that expires. The index goes by
 // the wall clock and not by now_in_seconds, so that expired matches use up the limit.
-func (t *table) limitable(where string) bool {
-	return t.ageless || !slices.ContainsFunc(t.indexes, func(ix index) bool { return ix.sai && strings.Contains(where, ix.column.name) })
+func (t *table) limitable(where string) bool { return t.ageless || !t.usesSAI(where) }
+
+func (t *table) usesSAI(where string) bool {
+	return slices.ContainsFunc(t.indexes, func(ix index) bool { return ix.sai && strings.Contains(where, ix.column.name) })
 }
 
 // everyColumn returns what to add to a selection so that it has every regular column, where it must.

@@ -66,6 +66,9 @@ func (g *generator) part(e expression) expression {
 		i := g.rand.IntN(len(t.Fields))
 		return expression{e.text + "." + t.FieldNames[i], t.Fields[i]}
 	case types.KindSet, types.KindMap:
+		if g.prepared && UserLiteral.MatchString(e.text) {
+			return e // Excluded: a marker named after a user type's literal, for the reason given at aliased.
+		}
 		if key := t.PathType(); g.chance(50) {
 			return expression{e.text + "[" + g.term(key) + "]", t.Elem}
 		}
@@ -116,7 +119,7 @@ var mayMakeNaN = regexp.MustCompile(`(log|log10|exp|sum|avg|abs|-)\(| [-+*/%] `)
 // Excluded: the similarity functions of vector search, which Ebb refuses.
 func (g *generator) apply(t *table, e expression) expression {
 	// Excluded: a number or a blob taken for a time, which is seldom within the years of timeConstants.
-	if other := g.anyType(1, false); !isTemporal(other) && g.slip(20) {
+	if other := g.anyType(1, false); !isTemporal(other) && mayMistake(e.typ, other) && g.slip(20) {
 		e.typ = other
 	}
 	switch typ := e.typ; {
@@ -166,22 +169,27 @@ func (g *generator) numberType() *types.Type {
 	return pick(g, types.Tinyint, types.Smallint, types.Int, types.Bigint, types.Varint, types.Float, types.Double, types.Decimal)
 }
 
+func isUnbounded(t *types.Type) bool { return t == types.Decimal || t == types.Varint }
+
 func (g *generator) arithmetic(t *table, e expression) expression {
 	switch n := g.rand.IntN(10); {
 	case n == 0:
 		return expression{"-(" + e.text + ")", e.typ}
 	case n < 3:
 		return call(pick(g, "abs", "round"), e.typ, e.text)
-	case n == 3 && e.typ != types.Decimal && e.typ != types.Varint:
+	case n == 3 && !isUnbounded(e.typ):
 		// Excluded: exp of a decimal or varint, which takes Cassandra for ever when it is large.
 		return call(pick(g, "exp", "log", "log10"), e.typ, e.text)
 	}
 	typ := g.numberType()
-	operand := pick(g, g.term(e.typ), "2", "0.5", "("+spell(typ)+") "+g.term(typ))
+	operand := pick(g, expression{g.term(e.typ), e.typ}, expression{"2", e.typ}, expression{"0.5", e.typ}, expression{"(" + spell(typ) + ") " + g.term(typ), typ})
 	if other := g.selector(t, 0); other.typ.IsNumber() {
-		operand = other.text
+		operand = other
 	}
-	operands := shuffled(g, []string{e.text, operand})
+	if isUnbounded(operand.typ) {
+		e.typ = operand.typ
+	}
+	operands := shuffled(g, []string{e.text, operand.text})
 	text := operands[0] + pick(g, " + ", " - ", " * ", " / ", " % ") + operands[1]
 	if g.slip(30) {
 		text = "(" + text + ")"

@@ -54,6 +54,9 @@ func (g *generator) equal(c *column) string { return g.name(c) + " = " + g.colum
 // inList returns the right side of IN.
 func (g *generator) inList(t *types.Type, next func() value) string {
 	items := repeat(pick(g, 0, 1, 2, 2, 2, 3, 3, 4), next)
+	for i, item := range items {
+		g.repeated = g.repeated || slices.ContainsFunc(items[:i], func(v value) bool { return v.same == item.same })
+	}
 	if g.prepared && g.chance(40) {
 		return g.termFor(sequence(types.List(t.Freeze()), "(", ")", items))
 	}
@@ -122,12 +125,17 @@ func (g *generator) multiColumn(columns []*column, sliceOnly bool) []string {
 // clusteringPrefix restricts the first clustering columns to values, and perhaps the next to a range.
 func (g *generator) clusteringPrefix(t *table, sliceOnly bool) []string {
 	n := g.between(0, len(t.clustering))
+	g.repeated = false
 	relations := g.equalities(t.clustering[:n], 20)
 	switch rest := t.clustering[n:]; {
 	case len(rest) == 0 || g.chance(25):
 		return relations
 	case g.chance(55):
 		return append(relations, g.slice(rest[0])...)
+	case g.repeated:
+		// Excluded: a range over several columns after an IN that repeats a value. Cassandra takes the
+		// equal bounds for a change of clustering order, and pairs starts with the wrong ends.
+		return append(relations, g.multiColumn(rest[:1], sliceOnly)...)
 	default:
 		return append(relations, g.multiColumn(rest, sliceOnly)...)
 	}
@@ -212,6 +220,14 @@ func mentions(text string, columns []*column) bool {
 	return slices.ContainsFunc(columns, func(c *column) bool { return strings.Contains(text, c.name) })
 }
 
+func namesPartitions(t *table, relations []string) bool {
+	return !slices.ContainsFunc(t.partition, func(c *column) bool {
+		return !slices.ContainsFunc(relations, func(relation string) bool {
+			return strings.HasPrefix(relation, c.name+" = ") || strings.HasPrefix(relation, c.name+" IN ")
+		})
+	})
+}
+
 // where joins relations. By a slip it loses one or gains one.
 func (g *generator) where(t *table, relations []string) string {
 	relations = slices.Clone(relations)
@@ -226,6 +242,20 @@ func (g *generator) where(t *table, relations []string) string {
 	for _, ix := range t.indexes {
 		if !ix.sai && ix.column.static && strings.Contains(commas(relations), ix.column.name) {
 			relations = slices.DeleteFunc(relations, func(relation string) bool { return mentions(relation, t.clustering) })
+		}
+	}
+	// Excluded: a filter on data that expires, beside a storage-attached index, in partitions that are named.
+	// The index filters by the wall clock, and only a scan of a token range is filtered again by now_in_seconds.
+	if !t.limitable(commas(relations)) && namesPartitions(t, relations) {
+		relations = slices.DeleteFunc(relations, func(relation string) bool { return mentions(relation, t.data()) })
+	}
+	// Excluded: a filter on the elements of a frozen collection beside a storage-attached index, which
+	// compares the whole collection with the element and so finds nothing.
+	for _, c := range t.columns() {
+		if c.typ.IsCollection() && c.typ.Frozen && t.usesSAI(commas(relations)) {
+			relations = slices.DeleteFunc(relations, func(relation string) bool {
+				return strings.HasPrefix(relation, c.name+" CONTAINS ") || strings.HasPrefix(relation, c.name+"[")
+			})
 		}
 	}
 	if g.chance(15) {

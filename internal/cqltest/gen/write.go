@@ -215,7 +215,7 @@ func (g *generator) assignment(m modification, c *column) string {
 	t, name := c.typ, g.name(c)
 	if g.slip(10) {
 		t = pick(g, t.Unfreeze(), g.anyType(1, false), types.Counter)
-		if holds(c.typ, types.KindInet) {
+		if holds(c.typ, types.KindInet) || !mayMistake(c.typ, t) {
 			t = c.typ.Unfreeze()
 		}
 	}
