@@ -41,6 +41,10 @@ func (g *generator) addColumn(t *table, c *column) {
 		t.static = append(t.static, c)
 	} else {
 		t.regular = append(t.regular, c)
+		// Reads that were made to select every regular column no longer do: see everyColumn.
+		g.reusable = slices.DeleteFunc(g.reusable, func(a Action) bool {
+			return t.lapsing && a.Tables[0] == t.name && !strings.Contains(a.Text, "* FROM") && !strings.Contains(a.Text, c.name)
+		})
 	}
 	g.ddl("ALTER TABLE %s ADD %s", t.name, t.definition(c))
 }

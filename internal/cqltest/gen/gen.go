@@ -53,6 +53,7 @@ type generator struct {
 	reusable  []Action               // prepared reads, run again later under whatever schema holds then
 	names     int                    // how many names have been made up
 	timestamp int64                  // the latest client timestamp
+	padded    bool                   // a varint may be computed as an int, and so have leading zeros: see createIndex
 	closing   bool                   // the case is in its last part
 
 	// Of the statement being built.
@@ -62,13 +63,14 @@ type generator struct {
 	composed bool // a selector puts columns into a collection
 	batched  bool
 	repeated bool // an IN list has a value twice
-	depth    int // of the value being made
+	depth    int  // of the value being made
 }
 
 // Case returns the actions of one case, which start from an empty keyspace. About n are statements.
 // They depend on nothing but the arguments.
 func Case(seed, number uint64, n int) []Action {
 	g := &generator{rand: rand.New(rand.NewPCG(seed, number)), usual: map[types.Kind][]value{}, timestamp: 1000}
+	g.padded = g.chance(50)
 	g.createSchema()
 	for statements := len(g.actions); statements < n; {
 		g.closing = statements > n*9/10

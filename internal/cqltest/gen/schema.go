@@ -276,6 +276,10 @@ func (g *generator) createIndex(t *table) {
 	if !ix.sai && c.partition && len(t.static) > 0 {
 		return
 	}
+	// Excluded: a storage-attached index on varints with leading zeros. It misses 127 / 1 when asked for 127.
+	if ix.sai && c.typ == types.Varint && g.padded {
+		return
+	}
 	// Excluded: a storage-attached index on inet. It orders an IPv4 address as its IPv6 form, and Ebb does not.
 	if ix.sai && c.typ == types.Inet {
 		return
@@ -295,8 +299,8 @@ func (g *generator) createIndex(t *table) {
 		target = ix.target + "(" + c.name + ")"
 	}
 	t.indexes = append(t.indexes, ix)
-	if ix.sai && !t.ageless {
-		g.reusable = nil // some may no longer be limitable
+	if ix.sai || c.static {
+		g.reusable = nil // some would now meet what is excluded for such an index
 	}
 	switch {
 	case !ix.sai:

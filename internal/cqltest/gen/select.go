@@ -136,7 +136,11 @@ func (t *table) everyColumn() string {
 
 func (g *generator) addQuery(t *table, text string, limitable bool) {
 	a := Action{Step: g.step(text), Kind: Select, Tables: []string{t.name}}
-	if limitable && g.chance(45) {
+	// Excluded: small pages by the older kind of index on a static column. The rest of a partition is a
+	// clustering restriction, for which Cassandra may find nothing: see where.
+	_, where, _ := strings.Cut(text, " WHERE ")
+	byStatic := slices.ContainsFunc(t.indexes, func(ix index) bool { return !ix.sai && ix.column.static && strings.Contains(where, ix.column.name) })
+	if limitable && !byStatic && g.chance(45) {
 		a.Page = pick(g, 0, 1, 1, 2, 2, 3, 5, 10)
 		if g.chance(8) {
 			a.Pause = g.seconds()

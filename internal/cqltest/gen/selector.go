@@ -179,7 +179,12 @@ func (g *generator) arithmetic(t *table, e expression) expression {
 		return call(pick(g, "abs", "round"), e.typ, e.text)
 	case n == 3 && !isUnbounded(e.typ):
 		// Excluded: exp of a decimal or varint, which takes Cassandra for ever when it is large.
-		return call(pick(g, "exp", "log", "log10"), e.typ, e.text)
+		function := pick(g, "exp", "log", "log10")
+		// Excluded: exp of a computed number. Java's may be off in the last bit, as it is for 128, and Ebb's is not.
+		if function == "exp" && mayMakeNaN.MatchString(e.text) {
+			function = "abs"
+		}
+		return call(function, e.typ, e.text)
 	}
 	typ := g.numberType()
 	operand := pick(g, expression{g.term(e.typ), e.typ}, expression{"2", e.typ}, expression{"0.5", e.typ}, expression{"(" + spell(typ) + ") " + g.term(typ), typ})

@@ -220,6 +220,8 @@ func (g *generator) roundabout(v value) string {
 		return "(" + spell(t) + ") " + g.termFor(v)
 	case n == 1 && t != types.Counter:
 		return pick(g, "from_json", "fromJson") + "(" + quote(v.json) + ")"
+	case t == types.Varint && !g.padded:
+		return v.literal
 	case (t == types.Float || t == types.Double || t.IsNumber() && g.batched) && n < 4:
 		// Excluded: making a NaN, whose sign is up to the processor and would tell keys apart. Also
 		// a function's failure in a batch: if another statement is refused too, either may be reported.
