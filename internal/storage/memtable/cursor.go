@@ -173,35 +173,28 @@ func (c *Cursor) addPartition(part *partition, atEdge bool) {
 		}
 		return
 	}
-	r := c.table.partitions.wide[part.wide-1]
-	firstStretch, first := 0, 0
-	lastStretch := len(r.stretches) - 1
-	end := len(r.stretches[lastStretch].entries)
-	if atEdge {
-		if c.span.End != nil && bytes.Compare(c.span.Start, c.span.End) >= 0 {
-			return
-		}
-		firstStretch, first = r.search(c.arena, c.span.Start)
-		if c.span.End != nil {
-			lastStretch, end = r.search(c.arena, c.span.End)
-		}
+	c.addStretch(c.table.partitions.wide[part.wide-1], atEdge, atEdge && c.span.End != nil)
+}
+
+// addStretch adds the rows of a stretch, which may begin before the span, or end after it.
+func (c *Cursor) addStretch(s *stretch, cutStart, cutEnd bool) {
+	if c.dead(s.liveUntil, s.written) {
+		return
 	}
-	c.each(firstStretch, lastStretch+1, func(n int) {
-		s := &r.stretches[n]
-		if c.dead(s.liveUntil, s.written) {
-			return
+	start, end := 0, s.length()
+	if cutStart {
+		start = s.search(c.arena, c.span.Start)
+	}
+	if cutEnd {
+		end = s.search(c.arena, c.span.End)
+	}
+	if s.parts != nil {
+		c.each(start, min(end+1, len(s.parts)), func(i int) { c.addStretch(&s.parts[i], cutStart && i == start, i == end) })
+		return
+	}
+	c.each(start, end, func(i int) {
+		if !c.dead(s.entries[i].liveUntil, s.written) {
+			c.batch = append(c.batch, s.entries[i])
 		}
-		entries := s.entries
-		if n == lastStretch {
-			entries = entries[:end]
-		}
-		if n == firstStretch {
-			entries = entries[first:]
-		}
-		c.each(0, len(entries), func(i int) {
-			if !c.dead(entries[i].liveUntil, s.written) {
-				c.batch = append(c.batch, entries[i])
-			}
-		})
 	})
 }

@@ -2,7 +2,7 @@
 //
 // A write finds its partition by hash, and partitions are put in order only when somebody scans
 // them: a skip list would spend most of a write's time on an order that only a flush needs.
-// A wide partition keeps its rows in sorted stretches. Each stretch, and each shard of partitions,
+// A wide partition keeps its rows in a tree of stretches. Each stretch, and each shard of partitions,
 // knows its latest expiry, so a read passes over the dead without looking at them.
 package memtable
 
@@ -81,21 +81,16 @@ func (t *Memtable) Put(p commitlog.Position, key row.Key, encoded []byte, scheme
 	}
 
 	part := t.partitionFor(key)
-	e, s := t.entryFor(part, key)
-	was := e.liveUntil
-	if err := t.write(e, p, encoded, liveUntil); err != nil {
-		return 0, 0, err
-	}
-	if !key.IsDeletions() { // writes that each have a live value may have none once merged
-		t.summary.AllLiveUntil = min(t.summary.AllLiveUntil, e.liveUntil)
-	}
+	t.putRow(part, key, p, func(e *entry) {
+		err = t.write(e, p, encoded, liveUntil)
+		if !key.IsDeletions() { // writes that each have a live value may have none once merged
+			t.summary.AllLiveUntil = min(t.summary.AllLiveUntil, e.liveUntil)
+		}
+	})
 	part.written = p
 	t.partitions.shardOf(key.Token()).raise(liveUntil)
-	if s != nil {
-		s.update(p, was, e.liveUntil)
-	}
 	t.trimScratch()
-	return t.size - before, t.summary.FirstExpiry, nil
+	return t.size - before, t.summary.FirstExpiry, err
 }
 
 // trimScratch gives up the space that a large row needed, which the memtable's size does not count.

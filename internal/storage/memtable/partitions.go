@@ -33,7 +33,7 @@ type partitions struct {
 	index  index
 	pages  []*[pageSize]partition
 	count  int32
-	wide   []*rows
+	wide   []*stretch
 	shards [1 << shardBits]shard
 }
 
@@ -93,23 +93,25 @@ func (t *Memtable) partitionFor(key row.Key) *partition {
 	return part
 }
 
-// entryFor returns the entry of a row, adding it if it is new, and its stretch if it has one.
-func (t *Memtable) entryFor(part *partition, key row.Key) (*entry, *stretch) {
+// putRow has write change the entry of a row, which it adds if it is new.
+func (t *Memtable) putRow(part *partition, key row.Key, at commitlog.Position, write func(*entry)) {
 	p := &t.partitions
 	if part.wide == 0 {
 		if part.only.head == 0 || bytes.Equal(t.arena.key(part.only.key), key) {
-			return &part.only, nil
+			write(&part.only)
+			return
 		}
-		p.wide = append(p.wide, newRows(part.only, part.written))
+		p.wide = append(p.wide, &stretch{entries: []entry{part.only}, last: part.only.key, liveUntil: part.only.liveUntil})
 		part.wide = int32(len(p.wide))
-		t.size += rowsSize
+		t.size += wideSize
 	}
-	e, s := p.wide[part.wide-1].place(t.arena, key)
-	if e.key == 0 {
-		e.key = t.storeKey(key)
-		t.size += entrySize
-	}
-	return e, s
+	p.wide[part.wide-1].put(t.arena, key, at, func(e *entry) {
+		if e.key == 0 {
+			e.key = t.storeKey(key)
+			t.size += entrySize
+		}
+		write(e)
+	})
 }
 
 // sort puts a shard in key order, by merging in the members that have come since it last was.

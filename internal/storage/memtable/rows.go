@@ -10,101 +10,116 @@ import (
 	"github.com/ebbdb/ebb/internal/storage/commitlog"
 )
 
-// rows are those of a wide partition, in order. No stretch is empty.
-type rows struct {
-	stretches []stretch
-}
-
+// stretch is neighbouring rows of a wide partition: a node of a B-tree, never empty. It knows how
+// long they live, so a read passes any number of dead ones in a few steps.
 type stretch struct {
-	entries   []entry
+	entries []entry   // of a leaf
+	parts   []stretch // of any other node
+
+	last      ref // its greatest key
 	liveUntil row.Time
 	written   commitlog.Position
 }
 
 const (
-	stretchSize = 256
+	maxEntries = 128
+	maxParts   = 32
 
 	// The memory of an entry, allowing for room to grow, and of a partition that becomes wide.
 	entrySize = int64(unsafe.Sizeof(entry{})) * 3 / 2
-	rowsSize  = int64(unsafe.Sizeof(rows{})+unsafe.Sizeof(stretch{})) + entrySize
+	wideSize  = int64(unsafe.Sizeof(stretch{})) + entrySize
 )
 
-func newRows(first entry, written commitlog.Position) *rows {
-	return &rows{stretches: []stretch{{entries: []entry{first}, liveUntil: first.liveUntil, written: written}}}
-}
+func (s *stretch) length() int { return len(s.entries) + len(s.parts) }
 
-// search returns the place of the first row at or after key. Past the last row, that is the end
-// of the last stretch.
-func (r *rows) search(a arena, key row.Key) (s, i int) {
-	reaches := func(e *entry) bool { return bytes.Compare(a.key(e.key), key) >= 0 }
-	s = len(r.stretches) - 1
-	if entries := r.stretches[s].entries; !reaches(&entries[len(entries)-1]) {
-		return s, len(entries) // as a time series is written
+// search returns the first entry or part that ends at or after key, or the length if none does.
+func (s *stretch) search(a arena, key row.Key) int {
+	if bytes.Compare(a.key(s.last), key) < 0 {
+		return s.length() // as a time series is written
 	}
-	s = sort.Search(s, func(s int) bool {
-		entries := r.stretches[s].entries
-		return reaches(&entries[len(entries)-1])
+	return sort.Search(s.length()-1, func(i int) bool {
+		if s.parts != nil {
+			return bytes.Compare(a.key(s.parts[i].last), key) >= 0
+		}
+		return bytes.Compare(a.key(s.entries[i].key), key) >= 0
 	})
-	entries := r.stretches[s].entries
-	return s, sort.Search(len(entries), func(i int) bool { return reaches(&entries[i]) })
 }
 
-func (r *rows) holds(a arena, s, i int, key row.Key) bool {
-	entries := r.stretches[s].entries
-	return i < len(entries) && bytes.Equal(a.key(entries[i].key), key)
-}
-
-func (r *rows) find(a arena, key row.Key) ref {
-	if s, i := r.search(a, key); r.holds(a, s, i, key) {
-		return r.stretches[s].entries[i].head
+// find returns the newest version of a row, if there is one.
+func (s *stretch) find(a arena, key row.Key) ref {
+	switch i := s.search(a, key); {
+	case i == s.length():
+	case s.parts != nil:
+		return s.parts[i].find(a, key)
+	case bytes.Equal(a.key(s.entries[i].key), key):
+		return s.entries[i].head
 	}
 	return 0
 }
 
-// place returns the entry for key. A new one has no key yet.
-func (r *rows) place(a arena, key row.Key) (*entry, *stretch) {
-	s, i := r.search(a, key)
-	if !r.holds(a, s, i, key) {
-		if len(r.stretches[s].entries) == stretchSize {
-			s, i = r.split(s, i)
-		}
-		r.stretches[s].entries = slices.Insert(r.stretches[s].entries, i, entry{liveUntil: row.Always})
-	}
-	return &r.stretches[s].entries[i], &r.stretches[s]
-}
-
-// split makes room in a full stretch, and returns where its place i has gone. Rows that come in
-// order leave full stretches behind them.
-func (r *rows) split(s, i int) (int, int) {
-	at := stretchSize / 2
-	if i == stretchSize {
-		at = i
-	}
-	left := &r.stretches[s]
-	right := stretch{entries: append(make([]entry, 0, stretchSize), left.entries[at:]...), written: left.written}
-	left.entries = left.entries[:at]
-	left.measure()
-	right.measure()
-	r.stretches = slices.Insert(r.stretches, s+1, right)
-	if i >= at {
-		return s + 1, i - at
-	}
-	return s, i
-}
-
-// update notes a write that changed how long one of the stretch's rows lives.
-func (s *stretch) update(p commitlog.Position, was, is row.Time) {
-	s.written = p
-	if is >= s.liveUntil {
-		s.liveUntil = is
-	} else if was == s.liveUntil {
+// put has write change the entry of a row in a tree. A new entry has no key, and write gives it one.
+func (s *stretch) put(a arena, key row.Key, p commitlog.Position, write func(*entry)) {
+	if right, split := s.putBelow(a, key, p, write); split {
+		*s = stretch{parts: []stretch{*s, right}, written: p}
 		s.measure()
 	}
 }
 
+// putBelow returns the right half of s if that has had to split.
+func (s *stretch) putBelow(a arena, key row.Key, p commitlog.Position, write func(*entry)) (right stretch, split bool) {
+	var was, is row.Time
+	i := s.search(a, key)
+	appending := i == s.length()
+	if s.parts == nil {
+		if appending || !bytes.Equal(a.key(s.entries[i].key), key) {
+			s.entries = slices.Insert(s.entries, i, entry{liveUntil: row.Always})
+		}
+		was = s.entries[i].liveUntil
+		write(&s.entries[i])
+		is, s.last = s.entries[i].liveUntil, s.entries[len(s.entries)-1].key
+	} else {
+		i = min(i, len(s.parts)-1)
+		was = s.parts[i].liveUntil
+		right, split := s.parts[i].putBelow(a, key, p, write)
+		if is = s.parts[i].liveUntil; split {
+			s.parts, is = slices.Insert(s.parts, i+1, right), max(is, right.liveUntil)
+		}
+		s.last = s.parts[len(s.parts)-1].last
+	}
+	if s.written = p; is >= s.liveUntil {
+		s.liveUntil = is
+	} else if was == s.liveUntil {
+		s.measure()
+	}
+	if len(s.entries) < maxEntries && len(s.parts) < maxParts {
+		return stretch{}, false
+	}
+	return s.split(appending), true
+}
+
+// split moves the second half to a new stretch. Rows that come in order leave full ones behind.
+func (s *stretch) split(appending bool) stretch {
+	at, right := s.length()/2, stretch{written: s.written}
+	if appending {
+		at = s.length() - 1
+	}
+	if s.parts == nil {
+		s.entries, right.entries = s.entries[:at], append(make([]entry, 0, maxEntries), s.entries[at:]...)
+	} else {
+		s.parts, right.parts = s.parts[:at], slices.Clone(s.parts[at:])
+	}
+	s.measure()
+	right.measure()
+	return right
+}
+
+// measure works out the last key and the latest expiry anew.
 func (s *stretch) measure() {
 	s.liveUntil = row.Always
 	for i := range s.entries {
-		s.liveUntil = max(s.liveUntil, s.entries[i].liveUntil)
+		s.last, s.liveUntil = s.entries[i].key, max(s.liveUntil, s.entries[i].liveUntil)
+	}
+	for i := range s.parts {
+		s.last, s.liveUntil = s.parts[i].last, max(s.liveUntil, s.parts[i].liveUntil)
 	}
 }
