@@ -32,6 +32,8 @@ type Reader struct {
 	key      row.Key
 	cells    []row.Cell
 	position Position
+	// mayHide is set if any source has dead rows or deletions.
+	mayHide bool
 	// buried counts the rows in succession that a range or partition deletion has taken.
 	buried int
 	tally  *tally
@@ -167,6 +169,7 @@ func (r *Reader) Seek(span row.Span, reverse bool) {
 		filter.LiveAt = r.now
 	}
 	r.buried = 0
+	r.mayHide = r.hiders.exist || slices.ContainsFunc(r.sources, func(s source) bool { return s.AllLiveUntil <= r.now })
 	r.merge.seek(r.sources, r.view, filter, span, reverse)
 	if r.tally != nil {
 		r.tally.seek(r, span, reverse)
@@ -185,7 +188,10 @@ func (r *Reader) Next() bool {
 		if len(cells) == 0 {
 			continue
 		}
-		if r.arrive(key, r.hiders.hide(key, cells, skipped)) {
+		if r.mayHide {
+			cells = r.hiders.hide(key, cells, skipped)
+		}
+		if r.arrive(key, cells) {
 			r.buried = 0
 			return true
 		}
