@@ -74,7 +74,8 @@ func (g *generator) query(t *table) {
 	selection = t.widened(selection)
 	where := g.where(t, s.relations)
 	limitable := t.limitable(where)
-	if !limitable && strings.HasPrefix(selection, "DISTINCT") {
+	// Excluded: DISTINCT where markers may expire. It selects no regular column: see everyColumn.
+	if (!limitable || t.lapsing) && strings.HasPrefix(selection, "DISTINCT") {
 		selection = "*"
 	}
 	// Excluded: JSON * of several partitions, which Cassandra fails to put in the order asked for; and

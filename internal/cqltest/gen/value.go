@@ -228,6 +228,8 @@ func (g *generator) roundabout(v value) string {
 		return g.operand(v) + pick(g, " + ", " - ", " * ") + pick(g, "1", "2")
 	case t.IsNumber() && n < 4:
 		return g.operand(v) + pick(g, " + ", " - ", " * ", " / ", " % ") + pick(g, "1", "2", "0", g.operand(g.value(t)))
+	case t.Kind == types.KindTimestamp && n < 4 && g.batched:
+		return g.operand(v) + pick(g, " + ", " - ") + pick(g, "1s", "1d", "1mo") // 1ns would be such a failure
 	case t.Kind == types.KindTimestamp && n < 4:
 		return pick(g, g.operand(v)+pick(g, " + ", " - ")+g.operand(g.value(types.Duration)), "to_timestamp("+g.term(types.TimeUUID)+")")
 	case t.Kind == types.KindTimeUUID && n < 4:
@@ -245,7 +247,11 @@ func (g *generator) roundabout(v value) string {
 	case t.Kind == types.KindTuple:
 		return "(" + commas(each(t.Fields, g.term)) + ")"
 	case t.Kind == types.KindUser:
-		return "{" + t.FieldNames[0] + ": " + g.term(t.Fields[0]) + "}"
+		field := g.term(t.Fields[0])
+		if !t.Frozen { // Excluded: an unset field of such a value, for which Cassandra stores an empty one.
+			field = strings.ReplaceAll(field, markerQuote+"UNSET", markerQuote+"null")
+		}
+		return "{" + t.FieldNames[0] + ": " + field + "}"
 	}
 	return "[" + commas(repeat(t.Dimension, func() string { return g.term(t.Elem) })) + "]"
 }

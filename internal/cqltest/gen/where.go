@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -156,6 +157,9 @@ func (g *generator) tokenRange(t *table) []string {
 	return g.bounds(bound)
 }
 
+// nullItem matches a null, written or bound, that another item follows.
+var nullItem = regexp.MustCompile(`null` + markerQuote + `?, `)
+
 // filter returns relations that suit the column's type, whatever its place in the table.
 func (g *generator) filter(c *column) []string {
 	t := c.typ
@@ -168,7 +172,10 @@ func (g *generator) filter(c *column) []string {
 	case g.chance(45):
 		return []string{g.equal(c)}
 	case g.chance(25):
-		return []string{g.in(c)}
+		// Excluded: null in a filter's IN. Cassandra does not step past it, and so ignores the values after it.
+		if in := g.in(c); !nullItem.MatchString(in) {
+			return []string{in}
+		}
 	}
 	return g.slice(c)
 }
