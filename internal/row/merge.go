@@ -108,6 +108,20 @@ func Hide(cells, other []Cell) []Cell {
 	return kept
 }
 
+// Replaces reports whether a row has the same places as another version and is newer in each,
+// so that it is what Merge would make of the two.
+func Replaces(cells, older []Cell) bool {
+	if len(cells) != len(older) {
+		return false
+	}
+	for i := range cells {
+		if cells[i].Timestamp <= older[i].Timestamp || older[i].Kind == Tombstone || ComparePlace(&cells[i], &older[i]) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // DeleteThrough removes, in place, what a partition or range deletion with timestamp ts covers.
 func DeleteThrough(cells []Cell, ts Timestamp) []Cell {
 	if ts == NoTimestamp {

@@ -56,6 +56,9 @@ func anyRow(t *rapid.T) []Cell {
 func TestMergeIgnoresOrderAndRepeats(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a, b, c := anyRow(t), anyRow(t), anyRow(t)
+		if Replaces(a, b) && !bytes.Equal(Encode(nil, Merge(nil, a, b)), Encode(nil, a)) {
+			t.Fatal("a row that replaces another is not their merge")
+		}
 		want := Encode(nil, Normalize(slices.Concat(a, b, c)))
 		for _, got := range [][]Cell{Merge(nil, Merge(nil, a, b), c), Merge(nil, Merge(nil, c, a), Merge(nil, b, a))} {
 			if !bytes.Equal(Encode(nil, got), want) {

@@ -51,7 +51,7 @@ const (
 type Options struct {
 	Dir string
 	FS  vfs.FS
-	// Memory is the budget of the whole process. Memtables and caches take up to two thirds
+	// Memory is the budget of the whole process. Memtables and caches take up to three quarters
 	// of it, and leave the rest to requests, filters and the garbage collector.
 	Memory int64
 	Sync   SyncMode
@@ -71,8 +71,8 @@ type Options struct {
 const DefaultMemory = 1 << 30
 
 // The shares of the memory budget.
-func (o *Options) flushSize() int64          { return o.Memory / 6 }
-func (o *Options) memtableLimit() int64      { return o.Memory / 4 }
+func (o *Options) flushSize() int64          { return o.Memory / 4 }
+func (o *Options) memtableLimit() int64      { return o.Memory / 3 }
 func (o *Options) blockCacheSize() int64     { return o.Memory / 8 }
 func (o *Options) deletionsCacheSize() int64 { return o.Memory / 32 }
 func (o *Options) rowCacheSize() int64       { return o.Memory / 4 }

@@ -9,9 +9,9 @@ const Size = 2 << 20
 
 // Make returns a slice of n zero values, in huge pages if it is large and the system has them.
 // The memory is the garbage collector's, like any other.
-func Make[T byte | uint64](n int) []T {
+func Make[T any](n int) []T {
 	s := make([]T, n)
-	if bytes := n * int(unsafe.Sizeof(T(0))); bytes >= Size {
+	if bytes := n * int(unsafe.Sizeof(*new(T))); bytes >= Size {
 		advise(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), bytes))
 	}
 	return s

@@ -122,7 +122,7 @@ func (t *Memtable) write(e *entry, p commitlog.Position, encoded []byte, liveUnt
 		}
 		under, size = v.under(), size+len(v.row())
 	}
-	if under != e.head {
+	if under != e.head && !row.Replaces(t.cells, t.merger.Cells) {
 		t.merger.AddCells(t.cells)
 		cells := t.merger.Cells
 		if cells[len(cells)-1].Column == row.RangeColumn {

@@ -3,11 +3,13 @@ package memtable
 import (
 	"bytes"
 	"cmp"
+	"runtime"
 	"slices"
 	"unsafe"
 
 	"github.com/ebbdb/ebb/internal/row"
 	"github.com/ebbdb/ebb/internal/storage/commitlog"
+	"github.com/ebbdb/ebb/internal/storage/hugepage"
 )
 
 // partition holds no pointers, so the garbage collector skips the many that have one row.
@@ -18,21 +20,19 @@ type partition struct {
 }
 
 const (
-	pageSize  = 256
 	shardBits = 8
 	// maxUnsorted is how many members a shard of any size may leave for a scan to sort.
 	maxUnsorted = 8192
 
 	// partitionSize is the memory of a partition with its place in the index and in a shard, which
-	// both keep room to grow.
-	partitionSize = int64(unsafe.Sizeof(partition{})) + 56
+	// all keep room to grow.
+	partitionSize = int64(unsafe.Sizeof(partition{})) + 64
 )
 
 // partitions are numbered from one, in the order of their first writes.
 type partitions struct {
 	index  index
-	pages  []*[pageSize]partition
-	count  int32
+	all    []partition
 	wide   []*stretch
 	shards [1 << shardBits]shard
 }
@@ -52,7 +52,7 @@ type member struct {
 }
 
 func (p *partitions) at(number int32) *partition {
-	return &p.pages[(number-1)/pageSize][(number-1)%pageSize]
+	return &p.all[number-1]
 }
 
 func shardNumber(token row.Token) int { return int(token>>(64-shardBits)) + 1<<(shardBits-1) }
@@ -63,7 +63,12 @@ func (s *shard) raise(liveUntil row.Time) { s.liveUntil = max(s.liveUntil, liveU
 
 func (t *Memtable) findPartition(prefix row.Key) *partition {
 	p := &t.partitions
-	number := p.index.find(prefix, func(number int32) bool { return bytes.HasPrefix(t.arena.key(p.at(number).only.key), prefix) })
+	number := p.index.find(prefix, func(number int32) bool {
+		only := &p.at(number).only
+		// The row is wanted next. Loaded now, its cache miss falls together with the key's.
+		runtime.KeepAlive(t.arena.at(only.head)[0])
+		return bytes.HasPrefix(t.arena.key(only.key), prefix)
+	})
 	if number == 0 {
 		return nil
 	}
@@ -76,16 +81,17 @@ func (t *Memtable) partitionFor(key row.Key) *partition {
 	if part := t.findPartition(prefix); part != nil {
 		return part
 	}
-	if p.count%pageSize == 0 {
-		p.pages = append(p.pages, new([pageSize]partition))
+	if len(p.all) == cap(p.all) {
+		p.all = append(hugepage.Make[partition](4 + len(p.all)*3/2)[:0], p.all...)
 	}
-	p.count++
-	p.index.add(prefix, p.count)
+	p.all = p.all[:len(p.all)+1]
+	number := int32(len(p.all))
+	p.index.add(prefix, number)
 	s := p.shardOf(token)
-	s.members = append(s.members, member{token, p.count})
+	s.members = append(s.members, member{token, number})
 	t.size += partitionSize
 
-	part := p.at(p.count)
+	part := p.at(number)
 	*part = partition{only: entry{key: t.storeKey(key), liveUntil: row.Always}}
 	if len(s.members)-s.sorted > max(maxUnsorted, s.sorted/32) {
 		t.sort(s)
