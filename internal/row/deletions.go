@@ -31,8 +31,10 @@ func rangeOf(c *Cell) deletedRange {
 }
 
 // DeletedSpan returns the keys that a cell of a partition's deletions covers.
-func DeletedSpan(partition Key, c *Cell) Span {
-	r := rangeOf(c)
+func DeletedSpan(partition Key, c *Cell) Span { return rangeOf(c).in(partition) }
+
+// in returns the range as keys of a partition.
+func (r deletedRange) in(partition Key) Span {
 	return Span{Start: slices.Concat(partition, r.start), End: slices.Concat(partition, r.end)}
 }
 
@@ -112,10 +114,7 @@ func (d Deletions) Covering(key Key) Timestamp {
 }
 
 // Around returns keys around a covered row that the same deletion covers.
-func (d Deletions) Around(key Key) Span {
-	r, partition := d.find(key), key.Partition()
-	return Span{Start: slices.Concat(partition, r.start), End: slices.Concat(partition, r.end)}
-}
+func (d Deletions) Around(key Key) Span { return d.find(key).in(key.Partition()) }
 
 func (d Deletions) find(key Key) *deletedRange {
 	if len(d.ranges) == 0 {
@@ -162,7 +161,8 @@ func DropSuperseded(cells []Cell) []Cell {
 // These are Cassandra's range tombstone markers.
 func (d Deletions) AppendBounds(dst []Key, partition Key, span Span) []Key {
 	for _, r := range d.ranges {
-		start, end := slices.Concat(partition, r.start), slices.Concat(partition, r.end)
+		deleted := r.in(partition)
+		start, end := deleted.Start, deleted.End
 		if !span.EndsAfter(start) || bytes.Compare(end, span.Start) <= 0 {
 			continue
 		}

@@ -355,3 +355,16 @@ func (t *Type) fixedSize() int {
 		return 0
 	}
 }
+
+// DescribeDurations names a type that holds durations, as Cassandra does when it refuses to order one.
+func DescribeDurations(t *Type) string {
+	switch {
+	case t.IsCollection():
+		return "collections containing durations"
+	case t.Kind == KindTuple:
+		return "tuples containing durations"
+	case t.Kind == KindUser:
+		return "UDTs containing durations"
+	}
+	return "duration columns"
+}

@@ -65,7 +65,7 @@ func (p preparer) singleColumn(x *restriction) error {
 func (p preparer) checkOperator(column *schema.Column) error {
 	switch t, operator := column.Type, p.relation.Operator; {
 	case operator.IsSlice() && t.ReferencesDuration():
-		return cqlerr.Invalidf("Slice restrictions are not supported on %s", describeDurations(t))
+		return cqlerr.Invalidf("Slice restrictions are not supported on %s", types.DescribeDurations(t))
 	case operator == cql.ContainsKey && t.Kind != types.KindMap:
 		return cqlerr.Invalidf("Cannot use CONTAINS KEY on non-map column %s", column)
 	case operator == cql.Contains && !t.IsCollection():
@@ -79,18 +79,6 @@ func (p preparer) checkOperator(column *schema.Column) error {
 	default:
 		return cqlerr.Invalidf("Collection column '%s' (%s) cannot be restricted by a '%s' relation", column, t, operator)
 	}
-}
-
-func describeDurations(t *types.Type) string {
-	switch {
-	case t.IsCollection():
-		return "collections containing durations"
-	case t.Kind == types.KindTuple:
-		return "tuples containing durations"
-	case t.Kind == types.KindUser:
-		return "UDTs containing durations"
-	}
-	return "duration columns"
 }
 
 func (p preparer) checkEntry(column *schema.Column) error {

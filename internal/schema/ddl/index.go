@@ -164,7 +164,7 @@ func checkTarget(t *schema.Table, index *schema.Index) error {
 	case index.IsSAI() && len(c.Name) > maxNameLength:
 		return cqlerr.Invalidf("Column '%s' is longer than the permissible name length of %d characters", c, maxNameLength)
 	case c.Type.ReferencesDuration():
-		return cqlerr.Invalidf("Secondary indexes are not supported on %s", describeDurations(c.Type))
+		return cqlerr.Invalidf("Secondary indexes are not supported on %s", types.DescribeDurations(c.Type))
 	case c.Kind == schema.PartitionKey && len(t.PartitionKey) == 1:
 		return cqlerr.Invalidf("Cannot create secondary index on the only partition key column %s", c)
 	case frozenCollection && target != schema.TargetFull:
@@ -180,18 +180,6 @@ func checkTarget(t *schema.Table, index *schema.Index) error {
 		return cqlerr.Invalidf("Cannot create index on non-frozen UDT column %s", c)
 	}
 	return nil
-}
-
-func describeDurations(t *types.Type) string {
-	switch {
-	case t.IsCollection():
-		return "collections containing durations"
-	case t.Kind == types.KindTuple:
-		return "tuples containing durations"
-	case t.Kind == types.KindUser:
-		return "UDTs containing durations"
-	}
-	return "duration columns"
 }
 
 var nonWord = regexp.MustCompile(`\W`)
